@@ -1,0 +1,3 @@
+from .errors import InputError as InputError
+from .graph.convert import as_network as as_network
+from .graph.network import Network as Network

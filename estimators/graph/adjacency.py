@@ -1,0 +1,84 @@
+"""Compressed adjacency arrays, the only form of a network that kernels see."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.jit import kernel
+
+
+class Adjacency(NamedTuple):
+    """Node v's neighbours are `neighbours[offsets[v]:offsets[v + 1]]`.
+
+    They are listed by falling degree and then by rising index, the order in which routes prefer them. A
+    position in `neighbours` is called a slot; each edge has two. Both arrays are uint32, which spares
+    Numba's checks for negative indices, and read-only, as they are when they arrive through Ray.
+    """
+
+    offsets: np.ndarray
+    neighbours: np.ndarray
+
+
+@kernel
+def simple_adjacency(
+    nodes: int, tails: np.ndarray, heads: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The offsets and neighbours of the simple graph on an edge list, and for each slot a row that gave it.
+
+    Two counting sorts, so the time is linear. Of an edge's repeats, the first row is the one named.
+    """
+    starts = np.zeros(nodes + 1, np.uint32)
+    for row in range(len(tails)):
+        if tails[row] != heads[row]:
+            starts[tails[row] + 1] += 1
+            starts[heads[row] + 1] += 1
+    for node in range(nodes):
+        starts[node + 1] += starts[node]
+
+    ends = starts.copy()
+    listed = np.empty((starts[nodes], 2), np.uint32)
+    for row in range(len(tails)):
+        if tails[row] != heads[row]:
+            for node, other in ((tails[row], heads[row]), (heads[row], tails[row])):
+                listed[ends[node], 0] = other
+                listed[ends[node], 1] = row
+                ends[node] += 1
+
+    offsets = np.zeros(nodes + 1, np.uint32)
+    last_seen_from = np.full(nodes, -1, np.int32)
+    kept = 0
+    for node in range(nodes):
+        for slot in range(starts[node], starts[node + 1]):
+            other = listed[slot, 0]
+            listed[kept, 0] = other
+            listed[kept, 1] = listed[slot, 1]
+            kept += last_seen_from[other] != node
+            last_seen_from[other] = node
+        offsets[node + 1] = kept
+
+    ends = offsets.copy()
+    neighbours = np.empty(kept, np.uint32)
+    rows = np.empty(kept, np.uint32)
+    for node in _by_falling_degree(offsets):
+        for slot in range(offsets[node], offsets[node + 1]):
+            other = listed[slot, 0]
+            neighbours[ends[other]] = node
+            rows[ends[other]] = listed[slot, 1]
+            ends[other] += 1
+    return offsets, neighbours, rows
+
+
+@kernel
+def _by_falling_degree(offsets: np.ndarray) -> np.ndarray:
+    nodes = len(offsets) - 1
+    starts = np.zeros(nodes + 2, np.uint32)
+    for node in range(nodes):
+        starts[nodes + 1 - np.int64(offsets[node + 1] - offsets[node])] += 1
+    for key in range(nodes):
+        starts[key + 1] += starts[key]
+    order = np.empty(nodes, np.uint32)
+    for node in range(nodes):
+        key = nodes - np.int64(offsets[node + 1] - offsets[node])
+        order[starts[key]] = node
+        starts[key] += 1
+    return order

@@ -1,0 +1,108 @@
+"""Other libraries' graphs as a `Network`."""
+
+import dataclasses
+import itertools
+import sys
+from typing import Any
+
+import numpy as np
+
+from estimators.errors import InputError
+from estimators.graph.network import Network, check_size
+
+
+def as_network(graph: Any, *, name: str | None = None, weights: str | bool = False) -> Network:
+    """Convert an igraph or NetworkX graph, or a SciPy or NumPy adjacency matrix.
+
+    Labels are igraph's `name` attribute if there is one, NetworkX's nodes, or else 0, 1, 2, ...
+    `weights` names the edge attribute to keep; True means `weight`, or a matrix's entries.
+    """
+    attribute = "weight" if weights is True else weights or None
+    if isinstance(graph, Network):
+        network = graph
+    elif _is_a(graph, "igraph", "Graph"):
+        network = _from_igraph(graph, attribute)
+    elif _is_a(graph, "networkx", "Graph"):
+        network = _from_networkx(graph, attribute)
+    elif _is_matrix(graph):
+        network = _from_matrix(graph, keep_weights=bool(weights))
+    else:
+        raise InputError(
+            f"a {type(graph).__name__} is not a network; give an igraph or NetworkX graph, "
+            "an adjacency matrix, or raysim.read_network(path)"
+        )
+    return network if name is None else dataclasses.replace(network, name=name)
+
+
+def is_graph(value: Any) -> bool:
+    """Whether `as_network` takes this kind of value."""
+    kinds = _is_a(value, "igraph", "Graph") or _is_a(value, "networkx", "Graph")
+    return isinstance(value, Network) or kinds or _is_matrix(value)
+
+
+def _is_a(value: Any, module: str, kind: str) -> bool:
+    # A library that was never imported has made no graphs, so none needs importing to find out.
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
+
+
+def _is_matrix(value: Any) -> bool:
+    sparse = _is_a(value, "scipy.sparse", "sparray") or _is_a(value, "scipy.sparse", "spmatrix")
+    return sparse or isinstance(value, np.ndarray)
+
+
+def _from_igraph(graph: Any, attribute: str | None) -> Network:
+    if attribute and attribute not in graph.es.attributes():
+        raise InputError(f"the edges have no attribute {attribute!r}; they have {graph.es.attributes()}")
+    ends = np.fromiter(itertools.chain.from_iterable(graph.get_edgelist()), np.uint32, 2 * graph.ecount())
+    return Network.from_edges(
+        graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount()),
+        ends[0::2],
+        ends[1::2],
+        weights=_checked_weights(graph.es[attribute], attribute) if attribute else None,
+        directed=graph.is_directed(),
+        name=str(graph["name"]) if "name" in graph.attributes() else "network",
+    )
+
+
+def _from_networkx(graph: Any, attribute: str | None) -> Network:
+    position = {label: index for index, label in enumerate(graph)}
+    ends = np.fromiter(map(position.__getitem__, itertools.chain.from_iterable(graph.edges())), np.uint32)
+    weights = [weight for _, _, weight in graph.edges(data=attribute)] if attribute else []
+    return Network.from_edges(
+        list(position),
+        ends[0::2],
+        ends[1::2],
+        weights=_checked_weights(weights, attribute) if attribute else None,
+        directed=graph.is_directed(),
+        name=str(graph.name or "network"),
+    )
+
+
+def _from_matrix(matrix: Any, *, keep_weights: bool) -> Network:
+    from scipy.sparse import csr_array, triu
+
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"the matrix has shape {matrix.shape} and type {matrix.dtype}; "
+            "an adjacency matrix is square and holds numbers"
+        )
+    check_size(matrix.shape[0], 0)
+    matrix = csr_array(matrix, dtype=np.float64, copy=True)
+    matrix.eliminate_zeros()
+    _checked_weights(matrix.data, "entry")
+    directed = (matrix != matrix.T).nnz > 0
+    entries = matrix.tocoo() if directed else triu(matrix, format="coo")
+    weights = entries.data if keep_weights else None
+    return Network.from_edges(
+        range(matrix.shape[0]), entries.row, entries.col, weights=weights, directed=directed
+    )
+
+
+def _checked_weights(values: Any, attribute: str) -> np.ndarray:
+    try:
+        weights = np.asarray(values, np.float64)
+        if np.isfinite(weights).all():
+            return weights
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"some edge's {attribute} is missing or not a number; give every edge a finite one")

@@ -1,0 +1,220 @@
+"""A simple undirected network that keeps its user's labels."""
+
+import hashlib
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estimators.errors import InputError
+from estimators.graph.adjacency import Adjacency, simple_adjacency
+
+if TYPE_CHECKING:
+    import igraph
+
+MAX_NODES = 100_000_000
+MAX_EDGES = 1_000_000_000
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+
+
+class Dropped(NamedTuple):
+    """What was left out to make a network simple and undirected."""
+
+    loops: int = 0
+    repeated_edges: int = 0
+    directed_edges: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Network:
+    """A simple undirected network. Node i is `labels[i]`, and nodes are in the order of their labels.
+
+    That order is numeric if all labels are integers, or text that spells integers. So nothing depends on
+    the order in which the edges were given. `weights` has one entry a slot of `adjacency`.
+    """
+
+    labels: np.ndarray
+    adjacency: Adjacency
+    weights: np.ndarray | None = None
+    name: str = "network"
+    dropped: Dropped = field(default_factory=Dropped)
+
+    @classmethod
+    def from_edges(
+        cls,
+        labels: Sequence[Hashable] | np.ndarray,
+        tails: ArrayLike,
+        heads: ArrayLike,
+        *,
+        weights: ArrayLike | None = None,
+        directed: bool = False,
+        name: str = "network",
+    ) -> "Network":
+        """Build from distinct labels in any order, and the edges' ends as positions in `labels`.
+
+        Loops, repeats and direction are dropped and counted. A repeated edge keeps its largest weight.
+        """
+        tails, heads = np.asarray(tails), np.asarray(heads)
+        check_size(len(labels), len(tails))
+        if len(tails) != len(heads) or any(
+            len(ends) and not 0 <= ends.min() <= ends.max() < len(labels) for ends in (tails, heads)
+        ):
+            raise InputError(f"each edge needs two ends, given as positions from 0 to {len(labels) - 1}")
+        tails, heads = tails.astype(np.uint32), heads.astype(np.uint32)
+        labels, order = _in_label_order(labels)
+        if order is not None:
+            position = np.empty(len(order), np.uint32)
+            position[order] = np.arange(len(order))
+            tails, heads = position[tails], position[heads]
+        if weights is not None:
+            weights = np.asarray(weights, np.float64)
+            heaviest_first = np.argsort(-weights)
+            tails, heads, weights = tails[heaviest_first], heads[heaviest_first], weights[heaviest_first]
+        offsets, neighbours, rows = simple_adjacency(len(labels), tails, heads)
+        offsets.flags.writeable = neighbours.flags.writeable = False
+        loops = int(np.count_nonzero(tails == heads))
+        links = len(tails) - loops
+        return cls(
+            labels=labels,
+            adjacency=Adjacency(offsets, neighbours),
+            weights=None if weights is None else weights[rows],
+            name=name,
+            dropped=Dropped(loops, links - len(neighbours) // 2, links if directed else 0),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Network {self.name!r}: {self.nodes:,} nodes, {self.edges:,} edges>"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave behind the look-up table, which is as large as the network and quick to make again."""
+        return {name: value for name, value in vars(self).items() if name != "_positions"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for array in self.adjacency:
+            array.flags.writeable = False
+
+    @property
+    def nodes(self) -> int:
+        return len(self.labels)
+
+    @property
+    def edges(self) -> int:
+        return len(self.adjacency.neighbours) // 2
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.adjacency.offsets).astype(np.int64)
+
+    def edge_list(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each edge once: its lower node, its higher node, and the slot from the lower to the higher."""
+        tails = np.repeat(np.arange(self.nodes, dtype=np.uint32), self.degrees)
+        slots = np.flatnonzero(tails < self.adjacency.neighbours)
+        return tails[slots], self.adjacency.neighbours[slots], slots
+
+    def to_igraph(self) -> "igraph.Graph":
+        """The same network, with vertex i as node i and edges in the order of `edge_list`."""
+        import igraph
+
+        tails, heads, _ = self.edge_list()
+        return igraph.Graph(n=self.nodes, edges=np.column_stack([tails, heads]).astype(np.int64))
+
+    def positions(self, labels: Iterable[Hashable], *, role: str = "node") -> np.ndarray:
+        """The node index of each label. `role` says what an unknown label is called in the error."""
+        try:
+            return np.fromiter(map(self._positions.__getitem__, labels), np.int64)
+        except KeyError as error:
+            examples = ", ".join(map(repr, self.labels[:3].tolist()))
+            label = error.args[0].item() if isinstance(error.args[0], np.generic) else error.args[0]
+            raise InputError(
+                f"{role} {label!r} is not in the network; use its labels, such as {examples}"
+            ) from None
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {label: position for position, label in enumerate(self.labels.tolist())}
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """The number of each node's connected component, counted in the order of their first nodes."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
+        offsets, neighbours = (array.view(np.int32) for array in self.adjacency)
+        matrix = csr_array((np.ones(len(neighbours)), neighbours, offsets), shape=(self.nodes,) * 2)
+        # The matrix is symmetric, so its strong components are the components, and need no transpose.
+        found = connected_components(matrix, connection="strong")[1]
+        first_nodes = np.unique(found, return_index=True)[1]
+        return np.argsort(np.argsort(first_nodes))[found]
+
+    def largest_component(self) -> "Network":
+        """The largest connected component; among equals, the one with the smallest label."""
+        if not self.components.any():
+            return self
+        inside = self.components == np.bincount(self.components).argmax()
+        slots = np.repeat(inside, self.degrees)
+        offsets = np.concatenate([[0], np.cumsum(self.degrees[inside])]).astype(np.uint32)
+        neighbours = (np.cumsum(inside) - 1).astype(np.uint32)[self.adjacency.neighbours[slots]]
+        offsets.flags.writeable = neighbours.flags.writeable = False
+        return Network(
+            labels=self.labels[inside],
+            adjacency=Adjacency(offsets, neighbours),
+            weights=None if self.weights is None else self.weights[slots],
+            name=self.name,
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the labels, edges and weights, but not of the name."""
+        digest = hashlib.sha256()
+        labels = self.labels if self.labels.dtype == np.int64 else repr(self.labels.tolist()).encode()
+        for part in (labels, *self.adjacency, b"" if self.weights is None else self.weights):
+            digest.update(memoryview(part))  # type: ignore[arg-type]
+        return digest.hexdigest()[:16]
+
+
+def check_size(nodes: int, edges: int) -> None:
+    """Refuse a network past the limits, before anything of its size is allocated."""
+    if not 0 < nodes <= MAX_NODES:
+        raise InputError(f"the network has {nodes:,} nodes; from 1 to {MAX_NODES:,} are allowed")
+    if edges > MAX_EDGES:
+        raise InputError(f"the network has {edges:,} edges; at most {MAX_EDGES:,} are allowed")
+
+
+def _in_label_order(labels: Sequence[Hashable] | np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The labels sorted, as int64 or as objects, and the order that sorts them (None if they were)."""
+    if isinstance(labels, range) and labels.step == 1:
+        return np.arange(labels.start, labels.stop), None
+    if isinstance(labels, np.ndarray) and np.can_cast(labels.dtype, np.int64):
+        values = labels.astype(np.int64)
+        order = np.argsort(values)
+    else:
+        given = [label.item() if isinstance(label, np.generic) else label for label in labels]
+        fits = all(type(label) is int and -(2**63) <= label < 2**63 for label in given)
+        values = np.fromiter(given, np.int64 if fits else object, len(given))
+        order = np.argsort(values) if fits else np.array(_sorted_positions(given))
+    values = values[order]
+    repeated = values[1:][values[1:] == values[:-1]].tolist()
+    if repeated:
+        raise InputError(f"two nodes are both called {repeated[0]!r}; give each node a label of its own")
+    return values, order
+
+
+def _sorted_positions(labels: list[Any]) -> list[int]:
+    keys = labels
+    if all(isinstance(label, str) and _INTEGER.fullmatch(label) for label in labels):
+        keys = [(int(label), label) for label in labels]
+    elif any(isinstance(label, frozenset) for label in labels):  # sets compare by inclusion, not by order
+        keys = [repr(sorted(map(repr, label)) if isinstance(label, frozenset) else label) for label in labels]
+    try:
+        return sorted(range(len(keys)), key=keys.__getitem__)
+    except TypeError:  # labels of several types
+        return sorted(range(len(keys)), key=lambda position: (str(keys[position]), repr(keys[position])))

@@ -1,0 +1,1 @@
+from .files.networks import read_network as read_network

@@ -1,0 +1,3 @@
+from raysim.cli.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""The `raysim` command: its subcommands, and how a failure is shown."""
+
+import logging
+import sys
+
+import click
+
+from estimators.errors import InputError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="raysim-rumours")
+def commands() -> None:
+    """Study how rumours spread on networks, where they began, and what hidden network carried them."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Notices go to standard error, and a user's mistake gets one line there."""
+    logging.basicConfig(format="%(message)s")
+    for package in ("raysim", "estimators"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        commands.main(arguments, prog_name="raysim", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        _fail(error.format_message(), 2)
+    except InputError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(str(error), 1)
+    except click.Abort:
+        _fail("interrupted", 130)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"raysim: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)
