@@ -94,8 +94,8 @@ class Network:
         return self.name
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave behind the look-up table, which is as large as the network and quick to make again."""
-        return {name: value for name, value in vars(self).items() if name != "_positions"}
+        """Leave behind the private caches, which are as large as the network and quick to make again."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -157,9 +157,21 @@ class Network:
 
     def largest_component(self) -> "Network":
         """The largest connected component; among equals, the one with the smallest label."""
+        return self.component(int(np.bincount(self.components).argmax()))
+
+    def component(self, number: int) -> "Network":
+        """One connected component, by its number in `components`."""
         if not self.components.any():
             return self
-        inside = self.components == np.bincount(self.components).argmax()
+        if number not in self._extracted:
+            self._extracted[number] = self._extract(self.components == number)
+        return self._extracted[number]
+
+    @cached_property
+    def _extracted(self) -> dict[int, "Network"]:
+        return {}
+
+    def _extract(self, inside: np.ndarray) -> "Network":
         slots = np.repeat(inside, self.degrees)
         offsets = np.concatenate([[0], np.cumsum(self.degrees[inside])]).astype(np.uint32)
         neighbours = (np.cumsum(inside) - 1).astype(np.uint32)[self.adjacency.neighbours[slots]]

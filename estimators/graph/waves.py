@@ -1,0 +1,73 @@
+"""Breadth-first search from up to 64 nodes at once, one bit each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.graph.adjacency import Adjacency
+from estimators.graph.bits import EMPTY, ONE
+from estimators.jit import kernel
+
+
+class Wave(NamedTuple):
+    """One level of the search: `bits[i]` are the origins that reach `nodes[i]` at exactly this distance."""
+
+    nodes: np.ndarray
+    bits: np.ndarray
+    seen: np.ndarray
+    incoming: np.ndarray
+    touched: np.ndarray
+
+
+@kernel
+def start_wave(nodes: int, origins: np.ndarray) -> Wave:
+    """The level at distance 0, of `len(origins)` entries. Origins are distinct, and bit i is `origins[i]`."""
+    wave = Wave(
+        np.empty(nodes, np.uint32),
+        np.empty(nodes, np.uint64),
+        np.zeros(nodes, np.uint64),
+        np.zeros(nodes, np.uint64),
+        np.empty(nodes + 1, np.uint32),
+    )
+    for bit in range(len(origins)):
+        wave.nodes[bit] = origins[bit]
+        wave.bits[bit] = wave.seen[origins[bit]] = ONE << np.uint64(bit)
+    return wave
+
+
+@kernel
+def advance(adjacency: Adjacency, wave: Wave, size: int) -> int:
+    """Replace a level of `size` entries by the next and return its size, at the cost of its edges."""
+    offsets, neighbours = adjacency
+    nodes, bits, seen, incoming, touched = wave
+    count = EMPTY
+    for entry in range(size):
+        node, passed = nodes[entry], bits[entry]
+        for slot in range(offsets[node], offsets[node + ONE]):
+            other = neighbours[np.uint64(slot)]
+            earlier = incoming[other]
+            incoming[other] = earlier | passed
+            touched[count] = other
+            count += np.uint64(earlier == EMPTY)
+    kept = EMPTY
+    for entry in range(count):
+        node = touched[entry]
+        new = incoming[node] & ~seen[node]
+        incoming[node] = EMPTY
+        seen[node] |= new
+        nodes[kept], bits[kept] = node, new
+        kept += np.uint64(new != EMPTY)
+    return np.int64(kept)
+
+
+@kernel
+def hops_from(adjacency: Adjacency, origin: int) -> np.ndarray:
+    """Every node's distance from one node, or -1 where there is no path."""
+    hops = np.full(len(adjacency.offsets) - 1, -1, np.int32)
+    wave = start_wave(len(hops), np.full(1, origin, np.int64))
+    size, distance = 1, 0
+    while size:
+        for entry in range(size):
+            hops[wave.nodes[entry]] = distance
+        size, distance = advance(adjacency, wave, size), distance + 1
+    return hops

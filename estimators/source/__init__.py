@@ -1,0 +1,1 @@
+"""Source locators: score every node as the origin of a rumour, from observers' arrival times."""

@@ -1,0 +1,44 @@
+"""The locators, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from estimators.errors import check_choice, check_integer
+from estimators.source.gmla import gmla
+from estimators.source.lptv import lptv, lptv_linear
+from estimators.source.observations import Observations, Scores
+from estimators.source.pearson import pearson
+
+
+@dataclass(frozen=True)
+class Method:
+    """A locator, and what it reads besides the network and the times."""
+
+    score: Callable[[Observations], Scores]
+    needs_beta: bool = False
+    uses_nearest_observers: bool = False
+
+
+METHODS = {
+    "lptv": Method(lptv, needs_beta=True),
+    "lptv-linear": Method(lptv_linear, needs_beta=True),
+    "gmla": Method(gmla, needs_beta=True, uses_nearest_observers=True),
+    "pearson": Method(pearson),
+}
+DEFAULT_METHOD = "pearson"
+
+
+def find_method(name: Any) -> Method:
+    """The locator of this name."""
+    return METHODS[check_choice("method", name, METHODS)]
+
+
+def check_nearest_observers(value: Any) -> int | None:
+    """GMLA's K0, or None for the default. It compares times, so it takes two."""
+    return None if value is None else check_integer("nearest_observers", value, 2, 10**9)
+
+
+def default_nearest_observers(nodes: int) -> int:
+    """K0 = round(√n)."""
+    return max(2, round(nodes**0.5))

@@ -1,0 +1,112 @@
+"""From scores to ranks and to the paper's measures. Scores that are equal up to rounding are ties."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.jit import inlined, kernel
+from estimators.source.observations import Scores
+
+# Some thousands of roundings. Real differences stay above it even between neighbours on a very long path.
+TOLERANCE = 1e-12
+
+
+class Quality(NamedTuple):
+    """How well each outbreak's scores found the source."""
+
+    precision: np.ndarray
+    """1 / (nodes tied for the top) if the source is one of them, else 0."""
+    rank: np.ndarray
+    """The number of nodes that score at least as high as the source."""
+    error_distance: np.ndarray
+    """Hops from the best node to the source; the mean over the best nodes, if they tie."""
+    unscored: np.ndarray
+    """Whether the source got no score."""
+
+
+@inlined
+def _exceeds(first: float, second: float) -> bool:
+    return first - TOLERANCE * max(1.0, abs(first)) > second
+
+
+@inlined
+def outranks(score: float, tiebreak: float, other_score: float, other_tiebreak: float) -> bool:
+    """Whether one node ranks strictly above another."""
+    level = not _exceeds(other_score, score)
+    return _exceeds(score, other_score) | (level & _exceeds(tiebreak, other_tiebreak))
+
+
+def quality(scores: Scores, hops_to_source: np.ndarray) -> Quality:
+    """Judge every outbreak's scores against the source, which is the node at 0 hops."""
+    return Quality(*_quality(scores.values, _tiebreak(scores), hops_to_source))
+
+
+def ranks(scores: Scores) -> np.ndarray:
+    """For each node of the first outbreak, the number of nodes that score at least as high."""
+    values, tiebreak = scores.values[0], _tiebreak(scores)[0]
+    order = np.argsort(values)
+    rank = _ranks(values, order)
+    if tiebreak.any():
+        rank = _ranks_within(rank, tiebreak, np.lexsort((tiebreak, -rank)))
+    return rank
+
+
+def _tiebreak(scores: Scores) -> np.ndarray:
+    return np.zeros_like(scores.values) if scores.tiebreak is None else scores.tiebreak
+
+
+@kernel
+def _ranks(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
+    rank = np.empty(len(values), np.int64)
+    beaten = 0
+    for node in rising:
+        while _exceeds(values[node], values[rising[beaten]]):
+            beaten += 1
+        rank[node] = len(values) - beaten
+    return rank
+
+
+@kernel
+def _ranks_within(tied: np.ndarray, tiebreak: np.ndarray, rising: np.ndarray) -> np.ndarray:
+    rank = np.empty(len(tied), np.int64)
+    beaten = 0
+    for node in rising:
+        while tied[node] < tied[rising[beaten]] or _exceeds(tiebreak[node], tiebreak[rising[beaten]]):
+            beaten += 1
+        rank[node] = len(tied) - beaten
+    return rank
+
+
+@kernel
+def _quality(
+    scores: np.ndarray, tiebreaks: np.ndarray, hops: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    outbreaks, nodes = scores.shape
+    precision, distance = np.empty(outbreaks), np.empty(outbreaks)
+    rank, unscored = np.empty(outbreaks, np.int64), np.empty(outbreaks, np.bool_)
+    source = 0
+    while hops[source]:
+        source += 1
+    for outbreak in range(outbreaks):
+        score, tiebreak = scores[outbreak], tiebreaks[outbreak]
+        top, top_tiebreak = -math.inf, -math.inf
+        for node in range(nodes):
+            top = max(top, score[node])
+        for node in range(nodes):
+            if not _exceeds(top, score[node]):
+                top_tiebreak = max(top_tiebreak, tiebreak[node])
+        own, own_tiebreak = score[source], tiebreak[source]
+        beaten, best, best_hops = 0, 0, 0
+        for node in range(nodes):
+            beaten += outranks(own, own_tiebreak, score[node], tiebreak[node])
+            is_best = not outranks(top, top_tiebreak, score[node], tiebreak[node])
+            best += is_best
+            best_hops += is_best * hops[node]
+        precision[outbreak] = 0.0 if outranks(top, top_tiebreak, own, own_tiebreak) else 1 / best
+        rank[outbreak], distance[outbreak], unscored[outbreak] = (
+            nodes - beaten,
+            best_hops / best,
+            own == -math.inf,
+        )
+    return precision, rank, distance, unscored
