@@ -1,0 +1,1 @@
+"""Researchers' files: networks and tables in, CSV out."""

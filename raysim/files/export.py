@@ -1,0 +1,40 @@
+"""CSV in which a user's labels stay text when a spreadsheet opens it."""
+
+import csv
+import io
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+# A spreadsheet runs a cell that begins like this (owasp.org/www-community/attacks/CSV_Injection).
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
+
+
+def as_text(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. All else is unchanged."""
+    runs = isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value)
+    return f"'{value}" if runs else value
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """The table as CSV without its index: numbers at full precision, missing values empty."""
+    columns = [_cells(table.iloc[:, position]) for position in range(table.shape[1])]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text, table.columns))
+    writer.writerows(zip(*columns, strict=True))
+    return text.getvalue()
+
+
+def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `csv_text` to a file, in UTF-8."""
+    Path(path).write_text(csv_text(table), encoding="utf-8", newline="")
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    return cells if pd.api.types.is_numeric_dtype(column) else list(map(as_text, cells))

@@ -1,0 +1,195 @@
+"""The one reader of users' tables: CSV, TSV, Parquet and xlsx, as people save them."""
+
+import difflib
+import logging
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from estimators.errors import InputError
+from raysim.files.columns import Column, decimal_mark, matches
+from raysim.files.contents import Contents, read_contents
+from raysim.files.rows import SEPARATORS, SPACES, Rows, split_lines, text_lines, worksheets
+
+logger = logging.getLogger(__name__)
+
+MAX_ROWS = 100_000_000
+HEADER_WITHIN = 200  # lines from the top
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of text. `lines` has each row's line in the file, or its row in a sheet or Parquet."""
+
+    source: str
+    names: list[str]
+    lines: np.ndarray
+    cells: Callable[[int], pa.Array]
+    line_word: str = "row"
+    decimal_mark: str | None = "."
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, name: str) -> Column:
+        """The column of this name, whatever its letter case and spaces."""
+        return self.column_at(self.position(name))
+
+    def column_at(self, position: int) -> Column:
+        name = self.names[position] or f"column {position + 1}"
+        place = f"{self.source}, {self.line_word}"
+        return Column(name, self.cells(position), self.lines, place, self.decimal_mark)
+
+    def position(self, name: str) -> int:
+        exact = [at for at, header in enumerate(self.names) if header == name]
+        found = exact or [at for at, header in enumerate(self.names) if name_key(header) == name_key(name)]
+        if len(found) > 1:
+            raise InputError(f"{self.source} has {len(found)} columns called {name!r}; rename all but one")
+        if not found:
+            raise _no_such_column(self.source, name, self.names)
+        return found[0]
+
+
+def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> Table:
+    """Read the table whose header has the `required` columns. Its other columns can be asked for too.
+
+    The header is the first row with those names, so titles above it do no harm, and it also tells the
+    separator, and the sheet of a workbook.
+    """
+    contents = read_contents(path)
+    if contents.is_parquet:
+        table = parquet_table(contents)
+    else:
+        rows = _sheet_with(contents, required) if contents.is_workbook else _text_with(contents, required)
+        table = table_of(_without_comments(rows[1:], len(rows.row(0))), rows.row(0))
+    for name in required:
+        table.position(name)
+    if not len(table):
+        raise InputError(f"{table.source} has a header but no rows; give a table with data in it")
+    _check_rows(table.source, len(table), MAX_ROWS)
+    return table
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one column's name share."""
+    return re.sub(r"[\s_\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold()).lstrip("#%")
+
+
+def table_of(rows: Rows, names: list[str]) -> Table:
+    """The table with these rows under a header of `names`."""
+    wide = rows.widths > len(names)
+    if wide.any():
+        row = int(wide.argmax())
+        raise InputError(
+            f"{rows.where(row)}: {rows.widths[row]} cells under a header of {len(names)}; name every "
+            "column, and put quotes round a cell that holds the separator, such as a decimal comma"
+        )
+    if rows.separator is None:
+        return Table(rows.source, names, rows.lines, rows.column)
+    sample = rows.cells.slice(rows.starts[0] if len(rows) else 0, 20_000)
+    return Table(rows.source, names, rows.lines, rows.column, "line", decimal_mark(sample, rows.separator))
+
+
+def parquet_table(contents: Contents, max_rows: int = MAX_ROWS) -> Table:
+    """A Parquet file, whose columns are read when asked for. As text, numbers keep every digit."""
+    import pyarrow.parquet as pq
+
+    def cells(position: int) -> pa.Array:
+        name = file.schema_arrow.names[position]
+        try:
+            return _as_text(file.read([name]).column(0).combine_chunks())
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(
+                f"{contents.source}: cannot read column {name!r} ({error}); it needs numbers, dates or text"
+            ) from None
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(contents.data))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{contents.source} is damaged ({error}); write or download it again") from None
+    _check_rows(contents.source, file.metadata.num_rows, max_rows)
+    return Table(contents.source, file.schema_arrow.names, np.arange(1, file.metadata.num_rows + 1), cells)
+
+
+def _as_text(values: Any) -> pa.Array:
+    if pa.types.is_duration(values.type):
+        logger.info("A column of durations is read in seconds.")
+        values = pa.array(values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    elif pa.types.is_timestamp(values.type) and values.type.tz:
+        values = values.cast(pa.timestamp(values.type.unit, "UTC"))
+    return pc.utf8_trim_whitespace(values.cast(pa.large_string())).fill_null("")
+
+
+def _check_rows(source: str, rows: int, limit: int) -> None:
+    if rows > limit:
+        raise InputError(f"{source} has {rows:,} rows; at most {limit:,} are allowed")
+
+
+def _text_with(contents: Contents, required: Sequence[str]) -> Rows:
+    """The rows from the header on."""
+    lines = text_lines(contents)
+    tops = [split_lines(contents.source, lines[:HEADER_WITHIN], mark, strict=False) for mark in SEPARATORS]
+    top = _from_header(tops, required)
+    assert top.separator is not None
+    above = int(top.lines[0]) - 1  # blanked, so that a title's quotes open nothing
+    header = pc.replace_substring_regex(lines[above : above + 1], "^[#%] +", "")  # as NumPy writes it
+    lines = pa.concat_arrays([pa.array([""] * above, lines.type), header, lines[above + 1 :]])
+    return split_lines(contents.source, lines, top.separator)
+
+
+def _sheet_with(contents: Contents, required: Sequence[str]) -> Rows:
+    sheets = list(worksheets(contents))
+    if not sheets:
+        raise InputError(f"{contents.source} is empty; give a file with data in it")
+    rows = _from_header(sheets, required)
+    if len(sheets) > 1:
+        logger.info("Reading %s, the first with the columns %s.", rows.source, ", ".join(required))
+    return rows
+
+
+def _from_header(readings: list[Rows], required: Sequence[str]) -> Rows:
+    """Of several readings of a file, the one with a row that names the required columns, from that row on."""
+    wanted = set(map(name_key, required))
+
+    def fitness(rows: Rows, index: int, cells: list[str]) -> tuple[int, bool, bool, int]:
+        # A title can hold the same words, but it is not as wide as the rows below it, or only by spaces.
+        below = rows.widths[index + 1 : index + 50]
+        spans = len(cells) > 1 and (not len(below) or len(cells) >= np.median(below) > 1)
+        return len(wanted & set(map(name_key, cells))), rows.separator != SPACES, bool(spans), -index
+
+    candidates = [
+        (fitness(rows, index, cells), rows, index)
+        for rows in readings
+        for index, cells in enumerate(rows.head(HEADER_WITHIN))
+    ]
+    if not candidates:
+        raise InputError(f"{readings[0].source} has no header in its first {HEADER_WITHIN} lines; add one")
+    _, rows, index = max(candidates, key=lambda candidate: candidate[0])
+    for name in required:
+        if name_key(name) not in map(name_key, rows.row(index)):
+            raise _no_such_column(rows.source, name, rows.row(index))
+    return rows[index:]
+
+
+def _without_comments(rows: Rows, columns: int) -> Rows:
+    """Leave out notes such as "# checked by hand". A label may begin with #, but not with a space after."""
+    lone = np.flatnonzero(rows.widths < columns)
+    comments = lone[matches(rows[lone].column(0), r"^[#%]+(\s|$)")]
+    if len(comments):
+        logger.info("%s: skipped %d comment lines, this one first.", rows.where(comments[0]), len(comments))
+    return rows[np.delete(np.arange(len(rows)), comments)]
+
+
+def _no_such_column(source: str, name: str, names: list[str]) -> InputError:
+    named = [header[:40] for header in names if header]
+    nearest = difflib.get_close_matches(name, named, n=1)
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    listed = ", ".join(map(repr, named[:20])) + (", ..." if len(named) > 20 else "")
+    return InputError(f"{source} has no column {name!r}{hint}; its header has {listed}")
