@@ -6,12 +6,18 @@ import sys
 import click
 
 from estimators.errors import InputError
+from raysim.cli.locate import locate
+from raysim.cli.network import network
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="raysim-rumours")
 def commands() -> None:
     """Study how rumours spread on networks, where they began, and what hidden network carried them."""
+
+
+commands.add_command(network)
+commands.add_command(locate)
 
 
 def main(arguments: list[str] | None = None) -> None:

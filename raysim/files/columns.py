@@ -117,11 +117,8 @@ class Column:
             return self.decimal_mark or "."
         row = int(marked.argmax())
         cell = cells[row].as_py()
-        mark = "," if "," in cell else "."
-        if (marked | self.missing).all() and all(
-            mark in cell for cell in pc.unique(cells.filter(marked)).to_pylist()
-        ):
-            return mark  # printed to three decimals; thousands would leave some number without a mark
+        if (matches(cells, r"^[^,]*\.") | self.missing).all():
+            return "."  # printed to three decimals
         whole, fraction = re.sub("[.,]", "", cell), cell.replace(",", ".") + "0"
         raise self.error(row, f", which could be {whole} or {fraction}; write it in one of these ways")
 

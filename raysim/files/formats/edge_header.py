@@ -1,0 +1,123 @@
+"""Whether an edge list has a header, and which columns a header names as the ends."""
+
+import logging
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from estimators.errors import InputError
+from raysim.files.columns import matches, spells_number
+from raysim.files.rows import SPACES, Rows
+from raysim.files.tables import HEADER_WITHIN, name_key
+
+logger = logging.getLogger(__name__)
+
+
+def _pairs(text: str) -> list[tuple[str, ...]]:
+    return [tuple(pair.split("/")) for pair in text.split()]
+
+
+# Names that no two nodes have, and names that two nodes may have.
+_PLAIN_PAIRS = _pairs(
+    "source/target from/to src/dst src/dest src/trg src/tgt source/destination source/dest "
+    "origin/destination origin/dest sender/receiver sender/recipient ego/alter follower/followee citing/cited"
+)
+_SHORT_PAIRS = _pairs("i/j u/v node1/node2 id1/id2 v1/v2 n1/n2 nodea/nodeb tail/head start/end parent/child")
+_QUALIFIER = re.compile(
+    r"[.:-]|^(node|vertex|user)(?=[a-z]{3})|(?<=[a-z]{2})(node|vertex|user)?(id|name|label)?$"
+)
+_HEADER_WORD = re.compile(
+    r"(node|vertex|id|name|label|user|person|actor|author|gene|protein|friend|contact|neighbou?r|item|weight"
+    r"|source|target|from|to|col|column|country|city|airport|character|follower|member|partner)+s?[12ab]?"
+)
+
+
+def named_ends(names: list[str], *, plain_only: bool = False) -> tuple[int, int] | None:
+    """The positions of a usual pair of names for an edge's ends, such as Source and Target."""
+    keys = [name_key(name) for name in names]
+    bare = [_QUALIFIER.sub("", key) for key in keys]
+    for first, second in _PLAIN_PAIRS + ([] if plain_only else _SHORT_PAIRS):
+        for spelled in (keys, bare):
+            if first in spelled and second in spelled:
+                return spelled.index(first), spelled.index(second)
+    return None
+
+
+def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[list[str] | None, Rows]:
+    """The column names, if the file has any, and the rows of edges."""
+    if header is False:
+        return None, rows
+    top = rows.head(HEADER_WITHIN)
+    for index, cells in enumerate(top[:10]):
+        if named_ends(cells, plain_only=True) and len(cells) >= np.median(rows.widths[index:][:50]):
+            return cells, rows[index + 1 :]
+
+    # Rows of one cell are titles if a header follows them.
+    start = next((index for index, cells in enumerate(top) if len(cells) > 1), 0)
+    if header or _is_header(rows[start:]):
+        return top[start], rows[start + 1 :]
+    if _is_size_line(rows):
+        logger.info("%s: taken for the numbers of nodes and edges; --no-header reads an edge.", rows.where(0))
+        return None, rows[1:]
+    for comment in comments[-1:]:  # as in "# t i j"
+        names = comment.lstrip("#% \t").split(None if rows.separator in (SPACES, "\t") else rows.separator)
+        if len(names) == rows.widths[0] and named_ends(names):
+            return [name.strip() for name in names], rows
+    return None, rows
+
+
+def _is_header(rows: Rows) -> bool:
+    first, below = rows.row(0), rows[1:]
+    if len(first) < 2:
+        return False
+    if not first[0] and len(first) > 2:  # pandas and R leave the column of row numbers unnamed
+        return True
+    numeric = spells_number(pa.array(first))
+    if numeric.any() or not len(below):
+        return False
+    columns = [below.column(position) for position in range(min(len(first), 8))]
+    over_numbers = [spells_number(column[:1000]).all() for column in columns]
+    if any(over_numbers[2:]):
+        return True
+    if any(pc.index(column, cell).as_py() >= 0 for column in columns[:2] for cell in first[:2]):
+        return False  # one of them is a node
+
+    labels = pa.concat_arrays([column[:1000] for column in columns[:2]])
+    if all(_is_like(cell, labels) for cell in first[:2]):
+        return False
+    if any(over_numbers) or named_ends(first) or all(_HEADER_WORD.fullmatch(name_key(c)) for c in first[:2]):
+        return True
+    if len(below) < 3 or _has_lone_edge(*columns[:2]):
+        logger.info(
+            "%s: %r and %r are read as nodes; --header makes them a header.", rows.where(0), *first[:2]
+        )
+        return False
+    raise InputError(
+        f"{rows.where(0)}: {first[0]!r} and {first[1]!r} are on no other line, so this may be a header or an "
+        "edge; give --header or --no-header (in Python, header=True or False)"
+    )
+
+
+def _is_like(cell: str, labels: pa.Array) -> bool:
+    """Whether a cell is one of the labels' series: n7 among n12 and n3, or NA among DE and FR."""
+    if re.search(r"\d", cell):
+        return bool(matches(labels, "^" + r"\d+".join(map(re.escape, re.split(r"\d+", cell))) + "$").any())
+    return bool(matches(labels, rf"^\p{{{'Lu' if cell.isupper() else 'Ll'}}}{{{min(len(cell), 99)}}}$").all())
+
+
+def _has_lone_edge(tails: pa.Array, heads: pa.Array) -> bool:
+    codes = pa.concat_arrays([tails, heads]).dictionary_encode().indices.to_numpy()
+    return bool((np.bincount(codes)[codes] == 1).reshape(2, -1).all(axis=0).any())
+
+
+def _is_size_line(rows: Rows) -> bool:
+    """Whether the first row is "nodes edges", or "nodes nodes edges", and counts the rows after it."""
+    *nodes, edges = rows.row(0)
+    if edges != str(len(rows) - 1) or len(set(nodes)) != 1 or not nodes[0].isdecimal() or len(rows) < 2:
+        return False
+    if len(nodes) == 2:
+        return bool((rows.widths[1:] == 2).all())
+    labels = set(pc.unique(pa.concat_arrays([rows[1:].column(0), rows[1:].column(1)])).to_pylist())
+    return len(nodes) == 1 and len(labels) == int(nodes[0]) < int(edges) - 1 and edges not in labels

@@ -1,0 +1,146 @@
+"""Edge lists: SNAP, KONECT, Network Repository, NetworkX and Gephi's, in text, xlsx or Parquet."""
+
+import logging
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from estimators.errors import InputError
+from estimators.graph.network import MAX_EDGES
+from raysim.files.columns import matches, spells_number
+from raysim.files.contents import Contents
+from raysim.files.formats.edge_columns import check_ends, picked_column
+from raysim.files.formats.edge_header import named_ends, split_header
+from raysim.files.formats.edge_rows import edge_rows
+from raysim.files.formats.listing import Listing, Options
+from raysim.files.labels import numbered
+from raysim.files.rows import SPACES, Rows, worksheets
+from raysim.files.tables import Table, name_key, parquet_table, table_of
+
+logger = logging.getLogger(__name__)
+
+_KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
+
+
+def read_edge_list(contents: Contents, options: Options) -> Listing:
+    table, comments = _table(contents, options)
+    if not len(table):
+        raise InputError(f"{table.source} has no edges; give a file with a pair of nodes on each row")
+    konect = _KONECT.match(comments[0]) if comments else None
+    kind = konect[1] if konect else None
+    ends = _ends(table, options, trusted=bool(konect))
+
+    columns = [table.column_at(position) for position in ends]
+    for column in columns:
+        if column.empty.any():
+            raise column.error(int(column.empty.argmax()), "; give each row the two ends of an edge")
+    cells = [column.cells for column in columns]
+    if kind == "bip":
+        logger.info("%s numbers each of its two kinds of node from 1; here they are L1 and R1.", table.source)
+        cells = [
+            pc.replace_substring_regex(side, "^", letter) for letter, side in zip("LR", cells, strict=True)
+        ]
+    labels, positions = numbered(pa.concat_arrays(cells))
+    tails, heads = np.split(positions, 2)
+
+    directed = _directed(table, kind == "asym" or any(re.match(r"\W*Directed", line) for line in comments))
+    arcs = int(np.count_nonzero(directed & (tails != heads)))
+    return Listing(labels=labels, tails=tails, heads=heads, weights=_weights(table, ends, options), arcs=arcs)
+
+
+def _table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
+    """The edges as a table whose names are empty if it has no header, and the comments above it."""
+    if contents.is_parquet:
+        return parquet_table(contents, MAX_EDGES), []
+    comments: list[str] = []
+    if contents.is_workbook:
+        rows = _sheet_of_edges(contents)
+    else:
+        rows, comments = edge_rows(
+            contents, options.weights if isinstance(options.weights, str) else "weight"
+        )
+    if not len(rows):
+        raise InputError(f"{rows.source} has no edges; give a file with a pair of nodes on each row")
+    names, rows = split_header(rows, comments, options.header)
+    if names is None and options.columns is None and rows.separator == SPACES:
+        _check_even(rows)
+    return table_of(rows, names or [""] * int(rows.widths.max())), comments
+
+
+def _sheet_of_edges(contents: Contents) -> Rows:
+    sheets = list(worksheets(contents))
+    named = [rows for rows in sheets if any(map(named_ends, rows.head(10)))]
+    for found in (sheets, named):
+        if len(found) == 1:
+            return found[0]
+    raise InputError(
+        f"{contents.source} has {len(sheets)} sheets with data; give just one the columns source and target"
+    )
+
+
+def _check_even(rows: Rows) -> None:
+    """Where labels hold spaces, or lines list neighbours, the first two words are not the edges."""
+    if rows.widths.min() == rows.widths.max() or rows.widths.min() == 1:
+        return
+    longer = rows[rows.widths > 2]
+    third = longer.column(2)
+    notes = matches(third, "^[#%]")
+    # An optional weight and time are fine, unless they are as plainly neighbours as in "0 1 2 3 4".
+    if (notes | (spells_number(third) & (longer.widths <= 4))).all() or rows.widths.min() > 2:
+        return
+    usual = np.bincount(rows.widths).argmax()
+    row = int((rows.widths != usual).argmax())
+    raise InputError(
+        f"{rows.where(row)}: {rows.widths[row]} words where most lines have {usual}; give one edge a line, "
+        "with quotes round labels that hold spaces, or --columns 1,2 if the first two words are the ends"
+    )
+
+
+def _ends(table: Table, options: Options, *, trusted: bool) -> tuple[int, int]:
+    if options.columns is not None:
+        tail, head = (picked_column(table, given) for given in options.columns)
+        if tail == head:
+            raise InputError(f"--columns names column {tail + 1} twice; give the two ends' columns")
+        return tail, head
+    if named := named_ends(table.names):
+        return named
+    if len(table.names) < 2:
+        raise table.column_at(0).error(
+            0, " and there is no other; give two nodes a line, apart by spaces, a tab, a comma or a semicolon"
+        )
+    row_numbers = len(table.names) > 2 and any(table.names) and table.names[0] in ("", "Unnamed: 0")
+    first = int(row_numbers)
+    if not trusted:
+        check_ends(table, first)
+    return first, first + 1
+
+
+def _directed(table: Table, declared: bool) -> np.ndarray | bool:
+    """Which edges the file calls directed, in its comments or in Gephi's Type column."""
+    for position, name in enumerate(table.names):
+        if name_key(name) == "type":
+            return matches(table.cells(position), "(?i)^directed$")
+    return declared
+
+
+def _weights(table: Table, ends: tuple[int, int], options: Options) -> np.ndarray | None:
+    if options.weights is False:
+        return None
+    keys = [name_key(name) for name in table.names]
+    if options.weights is not True and (any(keys) or not isinstance(options.weights, str)):
+        position = picked_column(table, options.weights)
+    elif "weight" in keys:
+        position = keys.index("weight")
+    else:
+        position = max(ends) + 1
+        if position >= len(keys):
+            raise InputError(
+                f"{table.source} has no column of weights after its ends; read it without weights"
+            )
+    column = table.column_at(position)
+    weights = column.numbers("give each edge a number for its weight")
+    if column.missing.any():
+        raise column.error(int(column.missing.argmax()), "; give each edge a number for its weight")
+    return weights

@@ -1,0 +1,73 @@
+"""Matrix Market, parsed by SciPy once the banner is as the standard has it."""
+
+import io
+import re
+
+import numpy as np
+
+from estimators.errors import InputError
+from estimators.graph.network import check_size
+from raysim.files.contents import Contents
+from raysim.files.formats.listing import Listing, Options
+
+_PREAMBLE = re.compile(r"(?:[ \t]*(?:%[^\n]*)?\n)*+")
+_SIZES = re.compile(r"[ \t]*(\d{1,100})[ \t]+(\d{1,100})(?:[ \t]+(\d{1,100}))?[ \t]*(?:\n|$)")
+
+
+def read_matrix_market(contents: Contents, options: Options) -> Listing:
+    """Nodes are 1 to n, as the file numbers them. An entry of 0 is no edge."""
+    from scipy.io import mmread
+    from scipy.sparse import coo_array, tril
+
+    source, text = contents.source, contents.text()
+    preamble = next(_PREAMBLE.finditer(text))[0]
+    banner = preamble.lstrip().partition("\n")[0].lower()
+    dense, symmetric = "array" in banner, "symmetric" in banner or "hermitian" in banner
+    sizes = _SIZES.match(text, len(preamble))
+    line = preamble.count("\n") + 1
+    if not sizes or not (dense or sizes[3]):
+        raise InputError(f"{source}, line {line}: give the numbers of rows, columns and entries here")
+    nodes, entries = int(sizes[1]), int(sizes[3] or 0)
+    if nodes != int(sizes[2]):
+        raise InputError(f"{source} has {nodes:,} rows and {int(sizes[2]):,} columns; give a square matrix")
+    check_size(nodes, entries)
+    body = text[sizes.end() :]
+    if (nodes * (nodes - 1) // 2 if dense else entries) > body.count("\n") + 1:
+        raise InputError(f"{source} has fewer entries than line {line} says; download or export it again")
+
+    # Network Repository's banners often say "pattern" of entries that have values, or the reverse.
+    valued = dense or len(body[:1000].lstrip().partition("\n")[0].split()) > 2
+    if options.weights is not False and not (valued and options.weights is True):
+        mend = "give weights=True" if valued else "read it without weights"
+        raise InputError(f"{source} has no weights{' by name' if valued else ''}; {mend}")
+    field = "complex" if "complex" in banner else "real" if valued else "pattern"
+    # Called general, a symmetric matrix comes back as it is listed, with each edge once.
+    layout = (
+        f"array {field} {'symmetric' if symmetric else 'general'}" if dense else f"coordinate {field} general"
+    )
+    mended = (
+        f"%%MatrixMarket matrix {layout}\n"
+        + "%\n" * (line - 2)
+        + sizes[0].strip()
+        + "\n"
+        + body.rstrip()
+        + "\n"
+    )
+    try:
+        matrix = coo_array(mmread(io.BytesIO(mended.encode())))
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{source} is not valid Matrix Market: {str(error).rstrip('.')}; mend it") from None
+    if dense and symmetric:
+        matrix = tril(matrix, format="coo")
+    values = abs(matrix.data) if field == "complex" else matrix.data
+    if not np.isfinite(values).all():
+        raise InputError(f"{source} has an entry that is not a finite number; mend or remove it")
+    linked = values != 0
+    tails, heads = matrix.row[linked], matrix.col[linked]
+    return Listing(
+        labels=range(1, nodes + 1),
+        tails=tails,
+        heads=heads,
+        weights=values[linked] if options.weights else None,
+        arcs=0 if symmetric else int(np.count_nonzero(tails != heads)),
+    )

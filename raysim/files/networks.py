@@ -1,0 +1,113 @@
+"""The one reader of network files. It knows a format by the file's content, not by its name."""
+
+import dataclasses
+import logging
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from estimators.errors import InputError
+from estimators.graph.network import Dropped, Network
+from raysim.files.contents import Contents, read_contents
+from raysim.files.formats.edge_list import read_edge_list
+from raysim.files.formats.igraph_readers import read_gml, read_pajek
+from raysim.files.formats.listing import Listing, Options
+from raysim.files.formats.matrix_market import read_matrix_market
+from raysim.files.formats.xml_graphs import read_xml
+
+logger = logging.getLogger(__name__)
+
+Reader = Callable[[Contents, Options], Listing]
+
+# How each format begins, its reader, and the options that it takes besides `weights`.
+_FORMATS: dict[str, tuple[str, Reader, tuple[str, ...]]] = {
+    "Matrix Market": (r"\s*%+ ?MatrixMarket", read_matrix_market, ()),
+    "XML": (r"\s*<(\?xml|!--|!DOCTYPE|html|(\w+:)?graphml|gexf)", read_xml, ("labels",)),
+    "Pajek": (r"(\s*%.*\n)*+\s*\*(vertices|network)\b", read_pajek, ("labels",)),
+    "GML": (r'(\s*#.*\n|\s*\w+\s+("[^"]*"|[\d.]+)(?=\s))*+\s*graph\s*\[', read_gml, ("labels",)),
+    "edge list": ("", read_edge_list, ("columns", "header")),
+}
+# What would pass for an edge list with odd labels, and what to say of it.
+_OTHER_FILES = {
+    r'\s*(\{\s*"|\[\s*[\[{"])': "JSON",
+    r"(\s*//.*\n)*+\s*(strict\s+)?(di)?graph\b[^\n{]*\s*\{": "a Graphviz file",
+    r"\s*dl\b[\s,]+n\s*=": "a UCINET file",
+    r"\s*nodedef>": "a GDF file",
+    r"(c\b.*\n)*+p [a-z]+ \d+ \d+": "a DIMACS file",
+    r"version https://git-lfs": "a Git LFS pointer, not the file itself",
+}
+_ENDING = re.compile(
+    r"\.(txt|[ct]sv|dat|edges|edgelist|el|ncol|mtx|gml|graphml|gexf|xml|net|paj|parquet|xlsx)$", re.I
+)
+
+
+def read_network(
+    path: str | os.PathLike[str],
+    *,
+    columns: Sequence[str | int] | str | None = None,
+    header: bool | None = None,
+    labels: str | None = None,
+    weights: bool | str | int = False,
+    name: str | None = None,
+) -> Network:
+    """Read an edge list, or a Matrix Market, GML, GraphML, GEXF or Pajek file, plain or compressed.
+
+    The network is simple and undirected; its `dropped` counts what that cost, and a notice says so.
+
+    columns: the two columns of an edge list that hold the ends, by name or by number from 1.
+    header: whether an edge list's first row is a header, for a file that leaves it in doubt.
+    labels: the node attribute that labels the nodes of a GML, GraphML, GEXF or Pajek file.
+    weights: True to keep the edges' weights, or the column or attribute that holds them.
+    name: what results call the network; by default the file's name, without an ending such as `.txt.gz`.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a {type(path).__name__} is not a path; for a graph, use estimators.as_network")
+    ends = [part.strip() for part in columns.split(",")] if isinstance(columns, str) else columns
+    if ends is not None and (not isinstance(ends, Sequence) or len(ends) != 2):
+        raise InputError(f"--columns is {columns!r}; give two names or numbers, such as 2,3")
+    options = Options(columns=ends, header=header, labels=labels, weights=weights)
+
+    contents = read_contents(path)
+    listing = _reader(contents, options)(contents, options)
+    network = Network.from_edges(
+        listing.labels,
+        listing.tails,
+        listing.heads,
+        weights=listing.weights,
+        name=name or _ENDING.sub("", contents.name) or contents.name,
+    )
+    dropped = network.dropped._replace(directed_edges=listing.arcs)
+    if any(dropped):
+        logger.warning("%s: dropped %s.", contents.source, describe_dropped(dropped))
+    return dataclasses.replace(network, dropped=dropped)
+
+
+def describe_dropped(dropped: Dropped) -> str:
+    """As in "2 loops, 1 repeated edge, the direction of 40 edges"."""
+    phrases = ("{:,} loop", "{:,} repeated edge", "the direction of {:,} edge")
+    counted = zip(phrases, dropped, strict=True)
+    return (
+        ", ".join(phrase.format(count) + "s" * (count > 1) for phrase, count in counted if count) or "nothing"
+    )
+
+
+def _reader(contents: Contents, options: Options) -> Reader:
+    # The formats' marks are ASCII in any encoding, once a byte-order mark and UTF-16's zeros are left out.
+    top = contents.data[:100_000].decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
+    kind = next(kind for kind, (start, _, _) in _FORMATS.items() if re.match(start, top, re.IGNORECASE))
+    if kind == "edge list" and options.columns is None:
+        if contents.suffix == ".mtx" and re.match(r"(\s*%.*\n)*+\s*(\d+)[ \t]+\2[ \t]+\d+\s", top):
+            kind = "Matrix Market"  # without its banner
+        for start, other in _OTHER_FILES.items():
+            if re.match(start, top, re.IGNORECASE):
+                raise InputError(
+                    f"{contents.source} is {other}; "
+                    "give an edge list, Matrix Market, GML, GraphML, GEXF or Pajek"
+                )
+    _, reader, taken = _FORMATS[kind]
+    for option in ("columns", "header", "labels"):
+        if getattr(options, option) is not None and option not in taken:
+            raise InputError(
+                f"{contents.source} is read as {kind}, which has no use for --{option}; leave it out"
+            )
+    return reader
