@@ -1,3 +1,17 @@
+from .engine.charts import Chart as Chart
+from .engine.designs import latin_hypercube as latin_hypercube
+from .engine.designs import sobol as sobol
+from .engine.experiment import Experiment as Experiment
+from .engine.experiment import Parameter as Parameter
+from .engine.measures import Mean as Mean
+from .engine.measures import Proportion as Proportion
+from .engine.measures import Quantile as Quantile
+from .engine.results import Results as Results
+from .engine.shards import ExperimentError as ExperimentError
+from .engine.stopping import Until as Until
+from .engine.sweep import Sweep as Sweep
+from .experiments.localization import localization as localization
+from .experiments.rumour_size import rumour_size as rumour_size
 from .files.arrivals import read_arrivals as read_arrivals
 from .files.networks import read_network as read_network
 from .networks.barabasi_albert import BarabasiAlbert as BarabasiAlbert

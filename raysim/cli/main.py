@@ -8,6 +8,9 @@ import click
 from estimators.errors import InputError
 from raysim.cli.locate import locate
 from raysim.cli.network import network
+from raysim.cli.plot import plot
+from raysim.cli.run import run
+from raysim.cli.summary import compare, summary
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -16,6 +19,10 @@ def commands() -> None:
     """Study how rumours spread on networks, where they began, and what hidden network carried them."""
 
 
+commands.add_command(run)
+commands.add_command(summary)
+commands.add_command(compare)
+commands.add_command(plot)
 commands.add_command(network)
 commands.add_command(locate)
 

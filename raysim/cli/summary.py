@@ -1,0 +1,62 @@
+"""`raysim summary` and `raysim compare`."""
+
+import click
+
+from estimators.errors import InputError
+from raysim.cli.folders import results_in
+
+_format = click.option(
+    "--format", "form", type=click.Choice(["table", "csv"]), default="table", help="The CSV has every digit."
+)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@_format
+def summary(folder: str, form: str) -> None:
+    """Print each point's measures with their 95% intervals."""
+    import pandas as pd
+
+    from raysim.cli.tables import show_summary
+    from raysim.files.export import csv_text
+
+    found = results_in(folder)
+    if form == "table":
+        click.echo("\n".join(map(show_summary, found)), nl=False)
+    elif len(found) == 1:
+        click.echo(csv_text(found[0].summary()), nl=False)
+    else:
+        tables = {results.manifest.definition["name"]: results.summary() for results in found}
+        click.echo(
+            csv_text(pd.concat(tables, names=["sweep"]).reset_index(0, allow_duplicates=True)), nl=False
+        )
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.argument("measure")
+@click.option(
+    "--first", "firsts", multiple=True, required=True, metavar="NAME=VALUE", help="May be repeated."
+)
+@click.option(
+    "--second", "seconds", multiple=True, required=True, metavar="NAME=VALUE", help="May be repeated."
+)
+@_format
+def compare(folder: str, measure: str, firsts: tuple[str, ...], seconds: tuple[str, ...], form: str) -> None:
+    """Print the paired difference of two methods or values.
+
+    For example: raysim compare results/figure3 precision --first method=pearson --second method=gmla
+    """
+    from raysim.cli.tables import show_comparison
+    from raysim.engine.results import Results
+    from raysim.files.export import csv_text
+
+    comparison = Results(folder).compare(measure, _settings(firsts), _settings(seconds))
+    click.echo(show_comparison(comparison) + "\n" if form == "table" else csv_text(comparison), nl=False)
+
+
+def _settings(texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"{text!r} has no '='; give NAME=VALUE, as in method=pearson")
+    return dict(text.split("=", 1) for text in texts)

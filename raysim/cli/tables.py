@@ -1,0 +1,83 @@
+"""Tables for a terminal."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from raysim.engine.results import Results
+
+_WIDTH = 118
+
+
+def show_summary(results: Results) -> str:
+    """A heading with what is the same everywhere, then the rest, with as many measures as fit a line."""
+    summary, manifest = results.summary(), results.manifest
+    heading = f"{manifest.definition['name']} (seed {manifest.seed})"
+    if summary.empty:
+        return f"{heading}: no rows yet\n"
+    fixed, table = _split_fixed(summary, [*manifest.parameters, "realizations"])
+    left_out = []
+    for position, name in enumerate(results.measures):
+        cells = with_intervals(summary, name)
+        if position >= 2 and _width(table) + cells.str.len().max() + 2 > _WIDTH:
+            left_out.append(name)
+            continue
+        table[name] = cells
+        if f"{name}_missing" in summary:
+            table[f"{name}_missing"] = summary[f"{name}_missing"]
+    also = f" The CSV also has {', '.join(left_out)}." if left_out else ""
+    return f"{heading}: {fixed}\n{_text(table)}\nBrackets are 95% intervals.{also}\n"
+
+
+def show_points(points: pd.DataFrame) -> str:
+    """Each parameter's values, a line each."""
+    lines = []
+    for name in points:
+        values = [_shown(value) for value in points[name].drop_duplicates().sort_values()]
+        shown = ", ".join(
+            values if len(values) <= 12 else [*values[:3], "...", f"{values[-1]} ({len(values):,} values)"]
+        )
+        lines.append(f"  {name}: {shown}")
+    return "\n".join(lines)
+
+
+def show_comparison(comparison: pd.DataFrame) -> str:
+    fixed, table = _split_fixed(comparison, list(comparison.columns[:-5]))
+    for side in ("first", "second"):
+        table[side] = comparison[side].map("{:.4g}".format)
+    table["difference"] = with_intervals(comparison, "difference")
+    return f"{fixed}\n{_text(table)}\nBrackets are paired 95% intervals.".lstrip("\n")
+
+
+def with_intervals(table: pd.DataFrame, name: str) -> pd.Series:
+    """Cells such as `0.406 [0.376, 0.437]`."""
+    values = table[name].dropna().abs()
+    whole = (values % 1 == 0).all() and (table[f"{name}_low"].dropna() % 1 == 0).all()
+    largest = values.max() if len(values) else 0
+    digits = ".0f" if whole and largest < 1e9 else ".3f" if 0.01 <= largest < 10 else ".4g"
+    cells = zip(table[name], table[f"{name}_low"], table[f"{name}_high"], strict=True)
+    return pd.Series(
+        [f"{value:{digits}} [{low:{digits}}, {high:{digits}}]" for value, low, high in cells], table.index
+    )
+
+
+def _split_fixed(table: pd.DataFrame, names: Sequence[str]) -> tuple[str, pd.DataFrame]:
+    fixed = [name for name in names if table[name].nunique(dropna=False) == 1]
+    text = ", ".join(
+        f"{name} {_shown(table[name].iloc[0])}" for name in fixed if pd.notna(table[name].iloc[0])
+    )
+    return text, table[[name for name in names if name not in fixed]].map(_shown)
+
+
+def _shown(value: object) -> str:
+    return "none" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _width(table: pd.DataFrame) -> int:
+    return sum(max(len(name), table[name].astype(str).str.len().max()) + 2 for name in table)
+
+
+def _text(table: pd.DataFrame) -> str:
+    columns = [[name, *map(str, table[name].tolist())] for name in table]
+    padded = [[cell.ljust(width) for cell in cells] for cells in columns for width in [max(map(len, cells))]]
+    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))

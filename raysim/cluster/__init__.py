@@ -1,0 +1,1 @@
+"""Everything that touches Ray. No other subpackage imports it."""

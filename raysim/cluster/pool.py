@@ -1,0 +1,50 @@
+"""Where pieces of work run, as the engine sees it, and the plainest such place: this process."""
+
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypeVar
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+class Pool(Protocol, Generic[Piece, Result]):
+    """Runs `function(common, piece)` for each piece that is submitted."""
+
+    @property
+    def slots(self) -> int:
+        """How many pieces run at once; at least 1."""
+
+    @property
+    def running(self) -> int:
+        """How many pieces were submitted and not yet collected."""
+
+    def has_room(self) -> bool: ...
+
+    def submit(self, piece: Piece) -> None: ...
+
+    def collect(self) -> list[tuple[Piece, Result]]:
+        """Wait a moment, and return the pieces that have finished, with their results."""
+
+
+class InProcess(Generic[Piece, Result]):
+    """A pool of one, without Ray."""
+
+    slots = 1
+
+    def __init__(self, function: Callable[[Any, Piece], Result], common: Any) -> None:
+        self._function, self._common = function, common
+        self._pieces: list[Piece] = []
+
+    @property
+    def running(self) -> int:
+        return len(self._pieces)
+
+    def has_room(self) -> bool:
+        return not self._pieces
+
+    def submit(self, piece: Piece) -> None:
+        self._pieces.append(piece)
+
+    def collect(self) -> list[tuple[Piece, Result]]:
+        piece = self._pieces.pop()
+        return [(piece, self._function(self._common, piece))]

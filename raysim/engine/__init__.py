@@ -1,0 +1,1 @@
+"""The sweep engine. It runs any experiment, and knows nothing of rumours."""

@@ -1,0 +1,133 @@
+"""A sweep's definition."""
+
+import copy
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from estimators.errors import InputError, check_choice, check_integer
+from raysim.cluster.session import Session
+from raysim.engine.charts import Chart
+from raysim.engine.experiment import Experiment
+from raysim.engine.function import as_experiment
+from raysim.engine.measures import Measure, name_in_summary
+from raysim.engine.plan import Plan, plan_sweep
+from raysim.engine.points import MAX_POINTS, Points, expand
+from raysim.engine.results import Results
+from raysim.engine.runner import run_sweep
+from raysim.engine.stopping import Until
+from raysim.store.folder import Folder
+
+MAX_REALIZATIONS = 10**9
+_SETTINGS = ("realizations", "seed", "until", "measures", "charts", "name")
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """An experiment, the points at which to run it, and how often. Mistakes are refused here, before any work.
+
+    `points` lists sets of parameters, each is crossed with `grid`, and `fixed` is the same everywhere.
+    With `until`, `realizations` is a cap. `measures` add to the experiment's, and `charts` replace its own.
+    """
+
+    experiment: Any
+    _: KW_ONLY
+    grid: Mapping[str, Any] = field(default_factory=dict)
+    points: Sequence[Mapping[str, Any]] | None = None
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    realizations: int = 1000
+    seed: int = 0
+    until: Until | None = None
+    measures: Sequence[Measure] = ()
+    charts: Sequence[Chart] = ()
+    name: str | None = None
+    protocol: Experiment = field(init=False, repr=False)
+    expanded: Points = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        grid = {
+            name: _listed(f"grid[{name!r}]", values) for name, values in _named("grid", self.grid).items()
+        }
+        listed = [{}] if self.points is None else _listed("points", self.points)
+        points, fixed = [_named("a point", point) for point in listed], _named("fixed", self.fixed)
+        protocol = as_experiment(
+            self.experiment, {*grid, *fixed, *(name for point in points for name in point)}
+        )
+        vars(self).update(
+            grid=grid,
+            points=points,
+            protocol=protocol,
+            expanded=expand(protocol, grid, points, fixed),
+        )
+        self._check_settings()
+
+    def with_settings(self, **changes: Any) -> "Sweep":
+        """The same points with other `realizations`, `seed`, `until`, `measures`, `charts` or `name`."""
+        changed = copy.copy(self)
+        for setting, value in changes.items():
+            vars(changed)[check_choice("setting", setting, _SETTINGS)] = value
+        changed._check_settings()
+        return changed
+
+    def run(
+        self,
+        out: str | os.PathLike[str],
+        *,
+        workers: int | None = None,
+        address: str | None = None,
+        progress: bool = True,
+    ) -> Results:
+        """Compute the rows that the folder `out` lacks, and return this sweep's results.
+
+        It runs on the Ray at `address`, or on the one that this process has started, or else on a private
+        one with `workers` cores (by default all). `workers=1` stays in this process.
+        """
+        with Session(workers=workers, address=address) as session:
+            return run_sweep(self, Folder(out), session, progress=progress)
+
+    def plan(self, out: str | os.PathLike[str] | Folder | None = None, *, workers: int | None = None) -> Plan:
+        """A dry run: the points, the rows, and the time that those missing from `out` would take."""
+        return plan_sweep(self, None if out is None else Folder(out), workers)
+
+    def _check_settings(self) -> None:
+        vars(self).update(
+            realizations=check_integer("realizations", self.realizations, 1, MAX_REALIZATIONS),
+            seed=check_integer("seed", self.seed, 0, 2**128 - 1),
+        )
+        _check_kinds("until", [] if self.until is None else [self.until], Until, 'Until("x", width=0.1)')
+        _check_kinds("measures", self.measures, Measure, '[Quantile("x", 0.9)]')
+        _check_kinds("charts", self.charts, Chart, '[Chart("x")]')
+        for chart in self.charts:
+            for parameter in chart.parameters():
+                check_choice("parameter", parameter, self.expanded.columns)
+        if self.protocol.measures:  # a function's outputs are not known until it has run
+            known = [name_in_summary(measure) for measure in (*self.protocol.measures, *self.measures)]
+            for user in filter(None, (self.until, *self.charts)):
+                check_choice("measure", user.measure, known)
+
+
+def _named(role: str, value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping | None):
+        raise InputError(
+            f"{role} is a {type(value).__name__}; give a dict with the parameters' names as keys"
+        )
+    return value or {}
+
+
+def _listed(role: str, values: Any) -> list[Any]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(
+            f"{role} is a single {type(values).__name__}; give a list, or put the value in fixed"
+        )
+    # One more than a sweep may have is enough to refuse an endless or enormous range.
+    listed = list(itertools.islice(values, MAX_POINTS + 1))
+    if not listed:
+        raise InputError(f"{role} is empty; give at least one value")
+    return listed
+
+
+def _check_kinds(role: str, values: Any, kind: Any, example: str) -> None:
+    if not isinstance(values, Sequence) or not all(isinstance(value, kind) for value in values):
+        raise InputError(f"{role} has the wrong form; give it as in {role}={example}")

@@ -1,0 +1,81 @@
+"""The figures of any sweep."""
+
+import dataclasses
+import io
+import itertools
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+
+from estimators.errors import InputError, check_choice
+from raysim.engine.charts import Chart
+from raysim.plots.panels import caption, draw_panels, draw_scatter
+from raysim.plots.roles import assign_roles, scattered, varying
+from raysim.plots.style import COLOURS, paper_style
+
+if TYPE_CHECKING:
+    from raysim.engine.results import Results
+
+logger = logging.getLogger(__name__)
+
+MAX_PAGES = 12
+
+
+def save_charts(results: "Results", charts: Sequence[Chart] = ()) -> list[str]:
+    """Write each figure into the results' folder as PNG and PDF, and return where they are."""
+    written = []
+    with paper_style():
+        for name, figure in figures_of(results, charts):
+            for suffix in ("png", "pdf"):
+                image = io.BytesIO()
+                figure.savefig(image, format=suffix)
+                results.folder.write(f"{name}.{suffix}", image.getvalue())
+                written.append(str(results.folder / f"{name}.{suffix}"))
+    return written
+
+
+def figures_of(results: "Results", charts: Sequence[Chart] = ()) -> Iterator[tuple[str, Figure]]:
+    """These charts, or else the sweep's own, each with a file name. Use it inside `paper_style`."""
+    if results.summary().empty:
+        raise InputError(f"{results.folder} has no rows yet; run the sweep first")
+    own = [Chart(**stored) for stored in results.manifest.definition["charts"]]
+    used: set[str] = set()
+    for chart in charts or own or list(map(Chart, results.measures)):
+        check_choice("measure", chart.measure, results.measures)
+        for parameter in chart.parameters():
+            check_choice("parameter", parameter, results.manifest.parameters)
+        stem = re.sub(r"[^\w-]+", "_", chart.name or chart.measure)[:100]
+        for figure in _pages(results, chart):
+            names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+            name = next(name for name in names if name.lower() not in used)
+            used.add(name.lower())
+            yield name, figure
+
+
+def _pages(results: "Results", chart: Chart) -> Iterator[Figure]:
+    summary, definition = results.summary(), results.manifest.definition
+    parameters, titles = varying(summary, results.manifest.parameters), definition["titles"]
+    if chart.x is None and (spread := scattered(summary, parameters)):
+        few = [name for name in parameters if name not in spread and summary[name].nunique() <= len(COLOURS)]
+        chart = dataclasses.replace(chart, colour=chart.colour or (few[-1] if few else None))
+        yield draw_scatter(summary, chart, spread, titles)
+        return
+    chart, by_page = assign_roles(chart, summary, parameters, definition["labels"])
+    if not by_page:
+        yield draw_panels(summary, chart, titles)
+        return
+    pages = summary.groupby(by_page, dropna=False)
+    if pages.ngroups > MAX_PAGES:
+        logger.warning(
+            "Only the first %d of %d values of %s are drawn; the summary has all.",
+            *(MAX_PAGES, pages.ngroups, " and ".join(by_page)),
+        )
+    for values, page in itertools.islice(pages, MAX_PAGES):
+        figure = draw_panels(page, chart, titles)
+        figure.supxlabel(
+            ", ".join(caption(*pair, titles) for pair in zip(by_page, values, strict=True)), size=9
+        )
+        yield figure

@@ -1,0 +1,1 @@
+"""A results folder: Parquet parts beside a manifest, on a disk or in a bucket."""
