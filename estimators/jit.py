@@ -34,7 +34,7 @@ def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     if isinstance(compiled, Dispatcher):  # not so under NUMBA_DISABLE_JIT
         # Numba watches the kernel's own file only, and would keep stale code after an edit to a callee.
-        index = compiled._cache._cache_file
+        index = cast(Any, compiled)._cache._cache_file
         changed = [os.path.getmtime(path) for path in sorted(_imported_kernel_files(function))]
         index._source_stamp = (index._source_stamp, changed)
     return cast(Function, compiled)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def bundled() -> dict[str, str]:
-    """Each bundled name and its module. A package offers its modules through the entry point `raysim.sweeps`."""
+    """Each bundled name and its module. A package offers its modules by the entry point `raysim.sweeps`."""
     modules = {}
     for entry in entry_points(group="raysim.sweeps"):
         spec = importlib.util.find_spec(entry.module)

@@ -37,7 +37,7 @@ def offline() -> Iterator[None]:
 def private_ray(workers: int) -> Iterator[None]:
     """Start Ray with this many cores, and wait for all of its processes to end afterwards."""
     import ray
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     # With a token of its own, Ray neither writes one into the home folder nor prints that it did.
     with offline(), mock.patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex(32)):

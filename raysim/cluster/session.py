@@ -22,11 +22,11 @@ def local_workers(workers: int | None) -> int:
     from ray._private.utils import get_num_cpus  # it knows about containers' quotas
 
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MAX_WORKERS
-    return max(1, min(allowed, get_num_cpus(override_docker_cpu_warning=True)))
+    return max(1, min(allowed, int(get_num_cpus(override_docker_cpu_warning=True))))
 
 
 class Session:
-    """In order: this process if `workers` is 1, a Ray that the user began, the one at `address`, a private one.
+    """In order: this process if `workers` is 1, the user's own Ray, the one at `address`, a private one.
 
     `address` defaults to RAY_ADDRESS, as under `ray job submit`. Leaving the session ends what it started.
     """
@@ -44,7 +44,7 @@ class Session:
         self._stack.close()
 
     def start(self, warm_up: Callable[[], None] = lambda: None) -> None:
-        """Make sure that Ray is running. `warm_up` is called here if the workers share this machine's cache."""
+        """Make sure that Ray is running. `warm_up` is called here if the workers are on this machine."""
         import ray
 
         if self.address is None:

@@ -1,4 +1,4 @@
-"""Paired differences between points. Realization r has the same luck at both, so most of the noise cancels."""
+"""Paired differences between points. Realization r has the same luck at both, so much noise cancels."""
 
 import math
 from collections.abc import Iterator, Mapping

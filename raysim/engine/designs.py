@@ -29,7 +29,7 @@ def sobol(ranges: Ranges, count: int, *, seed: int = 0) -> list[dict[str, Any]]:
 
 
 def latin_hypercube(ranges: Ranges, count: int, *, seed: int = 0) -> list[dict[str, Any]]:
-    """One point in each of `count` slices of every range, as for `sobol`. Another count gives other points."""
+    """One point in each of `count` slices of every range, as for `sobol`. It does not extend."""
     from scipy.stats import qmc
 
     return _sample(qmc.LatinHypercube, ranges, count, seed)

@@ -28,7 +28,7 @@ class Parameter:
     """Takes the name and a value. Returns the value as the experiment wants it, or raises `InputError`."""
     default: Any = REQUIRED
     label: str | None = None
-    """If set, the value is a list with a row for each item, and rows and points carry the item under this name."""
+    """If set, the value is a list with a row for each item. Rows and points carry it under this name."""
 
 
 class Experiment(ABC):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Results:
     """All that is in a folder. It needs neither the code nor the networks that made it.
 
-    What `Sweep.run` returns is narrower: that sweep's points and realizations, whatever else the folder holds.
+    What `Sweep.run` returns is narrower: only that sweep's points and realizations.
     """
 
     def __init__(self, folder: str | os.PathLike[str] | Folder) -> None:
@@ -65,11 +65,11 @@ class Results:
         return pa.table(parameters | {name: table[name] for name in outputs}).combine_chunks()
 
     def summary(self) -> "pd.DataFrame":
-        """One sorted row a point: its parameters, `realizations`, and each measure with `_low` and `_high`."""
+        """One sorted row a point: parameters, `realizations`, and each measure with `_low` and `_high`."""
         return self._summary.copy()
 
     def compare(self, measure: str, first: Mapping[str, Any], second: Mapping[str, Any]) -> "pd.DataFrame":
-        """`measure` at `first` less that at `second`, paired by realization, for each value of the other parameters.
+        """`measure` at `first` less that at `second`, paired by realization, wherever the rest agree.
 
         For example, `compare("precision", {"method": "pearson"}, {"method": "gmla"})`.
         """

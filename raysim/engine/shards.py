@@ -42,7 +42,7 @@ class Shard(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The rows that were finished, the seconds that each block took, and what stopped the shard, if anything."""
+    """The finished rows, the seconds that each block took, and what stopped the shard, if anything."""
 
     part: Part | None
     seconds: list[float]

@@ -46,7 +46,7 @@ def run_until(
     manifest: Manifest,
     parts: Parts,
 ) -> tuple[dict[int, int], int]:
-    """Have `fill` add rows round by round. Returns each point's count, and how many groups hit the cap too wide.
+    """Have `fill` add rows round by round. Returns each point's count, and how many groups stayed wide.
 
     A group is the rows of one point under all its labels. They stop together, and so stay paired.
     """

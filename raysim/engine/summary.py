@@ -48,7 +48,7 @@ def as_floats(column: Any) -> np.ndarray:
 
 
 def measures_of(manifest: Manifest, schema: pa.Schema) -> dict[str, Measure]:
-    """By name: those declared, after the mean of each numeric output if the experiment itself declares none."""
+    """By name: those declared, after each numeric output's mean if the experiment itself declares none."""
     outputs = [field for field in schema if field.name not in (POINT, REALIZATION, *manifest.parameters)]
     numeric = [field.name for field in outputs if field.type != pa.string()]
     measures: list[Measure] = [Mean(name) for name in numeric] if manifest.definition["mean_of_all"] else []

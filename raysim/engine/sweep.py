@@ -26,7 +26,7 @@ _SETTINGS = ("realizations", "seed", "until", "measures", "charts", "name")
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """An experiment, the points at which to run it, and how often. Mistakes are refused here, before any work.
+    """An experiment, the points at which to run it, and how often. Mistakes are refused at once.
 
     `points` lists sets of parameters, each is crossed with `grid`, and `fixed` is the same everywhere.
     With `until`, `realizations` is a cap. `measures` add to the experiment's, and `charts` replace its own.

@@ -137,7 +137,7 @@ class Localization(Experiment):
 
 
 def _watch(density: float, rows: list[int], points: Sequence[Point]) -> _Watch:
-    """Find the distinct outbreaks, and for each locator its distinct inputs. Those with the same share work."""
+    """Find the distinct outbreaks and each locator's distinct inputs. Locators with the same share work."""
     outbreaks: dict[Rates, int] = {}
     outbreak_of_row = [outbreaks.setdefault(rates_of(points[row]), len(outbreaks)) for row in rows]
     inputs: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)

@@ -11,7 +11,7 @@ from raysim.networks.model import NetworkModel
 
 @dataclass(frozen=True)
 class BarabasiAlbert(NetworkModel):
-    """Grown from a clique of m + 1 nodes; each new node adds m = mean_degree / 2 links, in proportion to degree."""
+    """Grown from a clique of m + 1. Each new node adds m = mean_degree / 2 links, drawn by degree."""
 
     nodes: int
     mean_degree: int

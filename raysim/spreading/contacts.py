@@ -101,7 +101,7 @@ def spread(adjacency: Adjacency, source: int, seed: int, rates: Rates) -> tuple[
         stifles |= _at(rates.alpha, node) > 0
         forgets |= _at(rates.gamma, node) > 0
 
-    # A contact is two words, (age, slot) and (teller, listener). A success is (luck, teller) and the listener.
+    # A contact is two words, (age, slot) and (teller, listener); a success is (luck, teller) and listener.
     contacts = np.empty((len(neighbours) // 2 + 1, 2), np.uint64)
     successes = np.empty_like(contacts)
     claims, fresh = np.zeros(nodes, np.uint64), np.empty(nodes + 1, np.uint32)

@@ -102,7 +102,7 @@ class Parts:
             self._widen()
 
     def tables(self, spans: Spans, columns: Sequence[str], rows: int = 2**18) -> Iterator[pa.Table]:
-        """The rows within `spans`, in no set order, some `rows` at a time. `POINT` is a position in `spans`."""
+        """The rows within `spans`, unordered, some `rows` at a time. `POINT` is a position in `spans`."""
         names = list(dict.fromkeys([POINT, REALIZATION, *columns]))
         held: list[pa.Table] = []
         count = 0
