@@ -39,7 +39,9 @@ _DRAWN, _MOST_DRAWN = 5, 20
 @click.option(
     "--arrival-columns", metavar="A,B", default="node,time", show_default=True, help="ARRIVALS' columns."
 )
-@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 01/02/2020.")
+@click.option(
+    "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read dates such as 01/02/2020."
+)
 @network_options
 def locate(
     *,

@@ -70,7 +70,7 @@ class Column:
     def numbers(self, mend: str = "give a number, or leave the cell empty") -> np.ndarray:
         """The cells as finite floats, and NaN where missing. Any other cell is an error that says `mend`."""
         values = self._plain_numbers
-        if values is None or self.decimal_mark != ".":
+        if values is None:
             values = self._spelled_numbers(mend)
         bad = ~np.isfinite(values) & ~self.missing
         if bad.any():
@@ -79,8 +79,14 @@ class Column:
 
     @cached_property
     def _plain_numbers(self) -> np.ndarray | None:
+        """The quick way, for numbers with the table's decimal mark and no other."""
+        cells = self.cells
+        if self.decimal_mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
         try:
-            return self._as_floats(self.cells)
+            return self._as_floats(
+                pc.replace_substring(cells, ",", ".") if self.decimal_mark == "," else cells
+            )
         except pa.ArrowInvalid:
             return None
 

@@ -30,7 +30,7 @@ _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
 _PACKING_SUFFIX = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
 # What macOS, KONECT and Network Repository put in an archive beside the data.
 _BESIDE_THE_DATA = re.compile(r"\.|readme|licen[cs]e|meta\.|ent\.|rel\.", re.IGNORECASE)
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def read_contents(path: str | os.PathLike[str]) -> Contents:
         raise InputError(f"cannot read {source}: {error.strerror}; give the path of a file") from None
     try:
         name, data = _unpacked(source, file.name, data)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(f"cannot unpack {source}: {error}; download or compress it again") from None
     if not data or data.isspace():
         raise InputError(f"{source} is empty; give a file with data in it")

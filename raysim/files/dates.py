@@ -13,13 +13,13 @@ from dateutil import parser
 from estimators.errors import InputError
 from raysim.files.columns import Column, matches
 
-DATE_ORDERS = ("dmy", "mdy")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 MEND = "give a number or a date such as 2020-01-31 14:30, or leave the cell empty for never"
 
 # The year may follow the clock, as in "Wed Oct 10 20:19:24 +0000 2018".
 _STAMP = (
     r"^(?P<date>.*?)(?:(?:T|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?P<half>(?i:[ap]\.?m\.?))?\s*(?P<zone>.*?)(?P<year> \d{4})?)?$"
+    r"\s*(?P<half>(?i:[ap]m\b|[ap]\.m\.?))?\s*(?P<zone>.*?)(?P<year> \d{4})?)?$"
 )
 _YEAR_LAST = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)\.?")
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: ?[\[(].*[\])])?")
@@ -32,8 +32,13 @@ def date_order(columns: list[Column]) -> str | None:
     unclear = None
     for column in columns:
         rows = np.flatnonzero(matches(column.cells, rf"^{_YEAR_LAST.pattern}(\D|$)"))
-        parts = pc.extract_regex(column.cells.take(rows), r"^(?P<first>\d+)\D+(?P<second>\d+)")
-        first, second = (parts.field(name).cast(pa.int64()).to_numpy() for name in ("first", "second"))
+        parts = pc.extract_regex(column.cells.take(rows), r"^(?P<a>\d+)\D+(?P<b>\d+)\D+(?P<c>\d+)")
+        first, second, third = (field.cast(pa.int64()).to_numpy() for field in parts.flatten())
+        # Days vary more than years do.
+        if (second <= 12).all() and (third <= 31).all() and len(np.unique(first)) < len(np.unique(third)):
+            raise column.error(
+                rows[0], ", in which the year could be first or last; give --date-order ymd, dmy or mdy"
+            )
         for order, day, month in (("dmy", first, second), ("mdy", second, first)):
             if (telling := (day > 12) & (day <= 31) & (month <= 12)).any():
                 shown.setdefault(order, (column, rows[telling.argmax()]))
@@ -90,8 +95,8 @@ def read_dates(column: Column, order: str | None) -> tuple[np.ndarray, np.ndarra
 
 def _midnight(day: str, order: str | None) -> datetime.datetime:
     if parts := _YEAR_LAST.fullmatch(day):
-        first, second, year = map(int, parts.groups())
-        if len(parts[3]) == 2:
+        first, second, year = map(int, parts.group(2, 3, 1) if order == "ymd" else parts.groups())
+        if year < 100:
             year += 2000 if year < 69 else 1900  # as POSIX reads two digits
         return datetime.datetime(year, *((second, first) if order == "dmy" else (first, second)))
     if parts := re.fullmatch(r"(\d{4})[./-] ?(\d\d?)[./-] ?(\d\d?)\.?|(\d{4})(\d\d)(\d\d)(?:\.0)?", day):

@@ -1,10 +1,10 @@
 """CSV in which a user's labels stay text when a spreadsheet opens it."""
 
 import csv
-import io
 import os
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -23,11 +23,12 @@ def as_text(value: Any) -> Any:
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV without its index: numbers at full precision, missing values empty."""
     columns = [_cells(table.iloc[:, position]) for position in range(table.shape[1])]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes a cell with a carriage return only if its own lines end in one, so they do at first.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     writer.writerow(map(as_text, table.columns))
     writer.writerows(zip(*columns, strict=True))
-    return text.getvalue()
+    return "".join(line[:-2] + "\n" for line in lines)
 
 
 def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:

@@ -18,6 +18,8 @@ _INTEGER = r"^(0|-?[1-9][0-9]*)$"
 def label_key(label: object) -> str:
     """What all spellings of one label share: 12, "12", " 12" and "12.0" have one key, and "012" another."""
     text = unicodedata.normalize("NFC", str(label)).strip()
+    if text.isdecimal():
+        return unicodedata.normalize("NFKC", text)  # full-width digits
     if re.fullmatch(_AS_FLOAT, text):
         number = Decimal(text.replace(",", "."))
         # 1.23457E+18 is what a spreadsheet leaves of a long label, and no longer says which.

@@ -4,7 +4,9 @@ import csv
 import dataclasses
 import io
 import itertools
+import re
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -13,10 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from raysim.files.contents import Contents
+from raysim.files.contents import DAMAGE, Contents
 
 SPACES = " "  # any run of spaces and tabs
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
+
+_BARE_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,8 @@ def worksheets(contents: Contents) -> Iterator[Rows]:
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no data
-            book = openpyxl.load_workbook(io.BytesIO(contents.data), read_only=True, data_only=True)
+            file = io.BytesIO(contents.data)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=_has_results(file))
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
@@ -111,8 +116,15 @@ def worksheets(contents: Contents) -> Iterator[Rows]:
                 rows = _from_records(source, records, None)
             if len(rows):
                 yield rows
-    except (OSError, KeyError, ValueError, SyntaxError) as error:
+    except (*DAMAGE, KeyError, ValueError, SyntaxError) as error:
         raise InputError(f"{contents.source} is no readable xlsx file ({error}); save it again") from None
+
+
+def _has_results(workbook: io.BytesIO) -> bool:
+    """Whether formulas have their values. A script's have none, and must not pass for empty cells."""
+    with zipfile.ZipFile(workbook) as archive:
+        sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        return not any(b"<f>" in sheet and _BARE_FORMULA.search(sheet) for sheet in sheets)
 
 
 def _quoted_records(
@@ -121,7 +133,7 @@ def _quoted_records(
     if separator == SPACES:
         lines = pc.replace_substring(pc.ascii_trim_whitespace(lines), "\t", " ")
     elif separator != "\t":  # the csv module allows padding before a quoted cell, but not after it
-        lines = pc.replace_substring_regex(lines, rf'([^"\s{separator}]") +([{separator}]|$)', r"\1\2")
+        lines = pc.replace_substring_regex(lines, rf'([^"\s{separator}](?:"")*") +([{separator}]|$)', r"\1\2")
     blocks = (lines[start : start + 50_000].to_pylist() for start in range(0, len(lines), 50_000))
     ended = (line + "\n" for block in blocks for line in block)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -105,14 +105,14 @@ def parquet_table(contents: Contents, max_rows: int = MAX_ROWS) -> Table:
         name = file.schema_arrow.names[position]
         try:
             return _as_text(file.read([name]).column(0).combine_chunks())
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise InputError(
                 f"{contents.source}: cannot read column {name!r} ({error}); it needs numbers, dates or text"
             ) from None
 
     try:
         file = pq.ParquetFile(pa.BufferReader(contents.data))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{contents.source} is damaged ({error}); write or download it again") from None
     _check_rows(contents.source, file.metadata.num_rows, max_rows)
     return Table(contents.source, file.schema_arrow.names, np.arange(1, file.metadata.num_rows + 1), cells)
@@ -180,7 +180,7 @@ def _from_header(readings: list[Rows], required: Sequence[str]) -> Rows:
 
 def _without_comments(rows: Rows, columns: int) -> Rows:
     """Leave out notes such as "# checked by hand". A label may begin with #, but not with a space after."""
-    lone = np.flatnonzero(rows.widths < columns)
+    lone = np.flatnonzero((rows.widths != columns) | (rows.separator == SPACES))
     comments = lone[matches(rows[lone].column(0), r"^[#%]+(\s|$)")]
     if len(comments):
         logger.info("%s: skipped %d comment lines, this one first.", rows.where(comments[0]), len(comments))

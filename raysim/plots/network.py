@@ -38,8 +38,8 @@ def draw_network(
     """Draw a network. Nodes are given by their labels, and the same input gives the same picture.
 
     `times` colours the nodes that were reached. `observers` are squares, hollow if never reached; by default
-    they are the keys of `times`. `candidates` are ringed and named, best first, with their `ranks`. Of a large
-    network, only the part round the source or best candidate and on the way to the observers is drawn.
+    they are the keys of `times`. `candidates` are ringed and named, best first, with their `ranks`. Of a
+    large network, only the part round the source or best candidate and on the way to the observers is drawn.
     """
     network = as_network(network)
     times = {} if times is None else dict(times)
@@ -74,7 +74,14 @@ def draw_network(
         if len(starred):
             label = f"true source: {_shortened(source)}"
             axes.scatter(
-                *places[starred].T, 220, "white", marker="*", edgecolors="black", zorder=5, label=label
+                places[starred, 0],
+                places[starred, 1],
+                s=220,
+                c="white",
+                marker="*",
+                edgecolors="black",
+                zorder=5,
+                label=label,
             )
         handles = axes.get_legend_handles_labels()[0]
         handles += _draw_candidates(axes, places[ringed], candidates, ranks, size)
@@ -88,6 +95,7 @@ def draw_outbreak(outbreak: Outbreak, *, observers: Iterable[Hashable] = (), **m
 
     The `marks` are `draw_network`'s, such as a locator's `candidates`.
     """
+    marks.setdefault("time_label", "step of arrival")
     labels, told = outbreak.network.labels, outbreak.infectors >= 0
     return draw_network(
         outbreak.network,
@@ -95,7 +103,7 @@ def draw_outbreak(outbreak: Outbreak, *, observers: Iterable[Hashable] = (), **m
         observers=observers,
         source=outbreak.source,
         infected_by=dict(zip(labels[told].tolist(), labels[outbreak.infectors[told]].tolist(), strict=True)),
-        **({"time_label": "step of arrival"} | marks),
+        **marks,
     )
 
 
@@ -112,13 +120,13 @@ def _drawn_nodes(matrix: csr_array, marked: np.ndarray) -> np.ndarray:
     nearest, parents = breadth_first_order(matrix, centre)
     kept = {centre}
     for node in marked[:MAX_DRAWN_NODES].tolist():
-        path = set()
+        path: set[int] = set()
         while node >= 0 and node not in kept and len(kept) + len(path) <= MAX_DRAWN_NODES:
             path.add(node)
             node = int(parents[node])
         if len(kept) + len(path) <= MAX_DRAWN_NODES:
             kept |= path
-    return np.union1d(list(kept), nearest[: max(0, MAX_DRAWN_NODES // 3 - len(kept))])
+    return np.union1d(list(kept), nearest[: max(0, MAX_DRAWN_NODES * 2 // 3 - len(kept))])
 
 
 def _layout(nodes: int, edges: np.ndarray) -> np.ndarray:
@@ -172,6 +180,7 @@ def _draw_candidates(
 ) -> list[Line2D]:
     """Ring each candidate, tag it with a letter since ranks can tie, and return the legend's entries."""
     entries = []
+    tags = _tag_places(places, 0.06 * max(*axes.dataLim.size, 1))
     for index, (place, label) in enumerate(zip(places, labels, strict=True)):
         letter = chr(ord("A") + index % 26) * (1 + index // 26)
         ring: dict[str, Any] = {
@@ -182,13 +191,11 @@ def _draw_candidates(
             "mew": 1.2 if index else 2.4,
         }
         axes.plot(*place, markersize=size**0.5 + 8, zorder=4, **ring)
-        # Tags point away from the candidates' middle, since good candidates lie close together.
-        angle = np.angle(complex(*(place - np.nanmean(places, axis=0)))) if np.isfinite(place).all() else 0
         axes.annotate(
             letter,
             place,
-            (17 * np.cos(angle), 17 * np.sin(angle)),
-            textcoords="offset points",
+            tags[index],
+            arrowprops={"arrowstyle": "-", "color": _CANDIDATE, "shrinkA": 0, "shrinkB": size**0.5 / 2 + 4},
             ha="center",
             va="center",
             color="white",
@@ -202,6 +209,18 @@ def _draw_candidates(
             Line2D([], [], markersize=8, label=f"{letter}: {_shortened(label)} (rank {rank})", **ring)
         )
     return entries
+
+
+def _tag_places(places: np.ndarray, reach: float) -> np.ndarray:
+    """For each place, the point `reach` away that is farthest from the other places and the earlier tags."""
+    points = places @ [1, 1j]
+    taken = points[np.isfinite(points)]
+    for index, point in enumerate(points):
+        around = point + reach * np.exp(2j * np.pi * np.arange(1, 13) / 12)
+        others = taken[taken != point]
+        points[index] = around[np.abs(around[:, None] - others).min(axis=1, initial=np.inf).argmax()]
+        taken = np.append(taken, points[index]) if np.isfinite(point) else taken
+    return np.column_stack([points.real, points.imag])
 
 
 def _shortened(label: object, length: int = 28) -> str:

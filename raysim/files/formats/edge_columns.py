@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from estimators.errors import InputError
 from raysim.files.columns import matches, spells_number
 from raysim.files.labels import as_integers
-from raysim.files.tables import Table
+from raysim.files.tables import Table, name_key
 
 _SAMPLE = 20_000
+_NEVER_AN_END = {"time", "timestamp", "date", "weight"}
 _NEVER_A_NODE = r"^\d{4}-\d\d-\d\d|^\d\d?/\d\d?/\d{2,4}|^\d\d?:\d\d(:\d\d)?$"
 
 
@@ -29,6 +30,12 @@ def picked_column(table: Table, given: str | int) -> int:
 
 def check_ends(table: Table, first: int) -> None:
     """Stop if the two columns from `first` on are plainly not the ends of edges."""
+    for name in table.names[first : first + 2]:
+        if name_key(name) in _NEVER_AN_END:
+            raise InputError(
+                f"{table.source} has the column {name!r} where an edge's end should be; give --columns with "
+                f"two of {', '.join(map(repr, table.names[:20]))}, or a file that is an edge list"
+            )
     positions = range(first, min(len(table.names), first + 6))
     if len(positions) < 3:
         return

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from estimators.errors import InputError
 from raysim.files.columns import matches, spells_number
-from raysim.files.rows import SPACES, Rows
+from raysim.files.rows import SPACES, Rows, flags
 from raysim.files.tables import HEADER_WITHIN, name_key
 
 logger = logging.getLogger(__name__)
@@ -50,22 +50,50 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
     if header is False:
         return None, rows
     top = rows.head(HEADER_WITHIN)
-    for index, cells in enumerate(top[:10]):
-        if named_ends(cells, plain_only=True) and len(cells) >= np.median(rows.widths[index:][:50]):
-            return cells, rows[index + 1 :]
+    start = _named_row(rows, top)
+    if start is not None:
+        return top[start], _without_repeats(rows[start + 1 :], top[start])
 
-    # Rows of one cell are titles if a header follows them.
+    # Rows of one cell are titles if a header follows them, or if they are words above numbers.
     start = next((index for index, cells in enumerate(top) if len(cells) > 1), 0)
     if header or _is_header(rows[start:]):
         return top[start], rows[start + 1 :]
+    if (
+        start
+        and not spells_number(rows[:start].column(0)).any()
+        and spells_number(pa.array(top[start])).all()
+    ):
+        logger.info("%s: skipped as a title.", rows.where(0))
+        rows = rows[start:]
     if _is_size_line(rows):
         logger.info("%s: taken for the numbers of nodes and edges; --no-header reads an edge.", rows.where(0))
         return None, rows[1:]
     for comment in comments[-1:]:  # as in "# t i j"
         names = comment.lstrip("#% \t").split(None if rows.separator in (SPACES, "\t") else rows.separator)
-        if len(names) == rows.widths[0] and named_ends(names):
+        if len(names) == rows.widths.max() and named_ends(names) and not any(map(str.isdecimal, names)):
             return [name.strip() for name in names], rows
     return None, rows
+
+
+def _named_row(rows: Rows, top: list[list[str]]) -> int | None:
+    """The row near the top that has names such as source and target, if all above it can be titles."""
+    width = np.median(rows.widths[-50:])
+    named = [
+        at for at, cells in enumerate(top[:20]) if len(cells) >= width and named_ends(cells, plain_only=True)
+    ]
+    # A title may have "from" and "to" among its words too, but more words than the rows have cells.
+    for at in sorted(named, key=lambda at: len(top[at])):
+        nodes = {cell for cells in top[at + 1 :] for cell in cells[:2]}
+        if not any(len(cells) == width and nodes & {*cells[:2], *top[at][:2]} for cells in top[:at]):
+            return at
+    return None
+
+
+def _without_repeats(rows: Rows, header: list[str]) -> Rows:
+    """Leave out the header where it stands again, as it does in files that were joined."""
+    ends = named_ends(header) or ()
+    tails, heads = (flags(pc.equal(rows.column(end), header[end])) for end in ends)
+    return rows[~tails] if tails.any() and (tails == heads).all() else rows
 
 
 def _is_header(rows: Rows) -> bool:
@@ -75,8 +103,10 @@ def _is_header(rows: Rows) -> bool:
     if not first[0] and len(first) > 2:  # pandas and R leave the column of row numbers unnamed
         return True
     numeric = spells_number(pa.array(first))
-    if numeric.any() or not len(below):
+    if numeric.any():
         return False
+    if not len(below):
+        return _are_header_words(first)
     columns = [below.column(position) for position in range(min(len(first), 8))]
     over_numbers = [spells_number(column[:1000]).all() for column in columns]
     if any(over_numbers[2:]):
@@ -87,7 +117,7 @@ def _is_header(rows: Rows) -> bool:
     labels = pa.concat_arrays([column[:1000] for column in columns[:2]])
     if all(_is_like(cell, labels) for cell in first[:2]):
         return False
-    if any(over_numbers) or named_ends(first) or all(_HEADER_WORD.fullmatch(name_key(c)) for c in first[:2]):
+    if any(over_numbers) or named_ends(first) or _are_header_words(first):
         return True
     if len(below) < 3 or _has_lone_edge(*columns[:2]):
         logger.info(
@@ -98,6 +128,10 @@ def _is_header(rows: Rows) -> bool:
         f"{rows.where(0)}: {first[0]!r} and {first[1]!r} are on no other line, so this may be a header or an "
         "edge; give --header or --no-header (in Python, header=True or False)"
     )
+
+
+def _are_header_words(cells: list[str]) -> bool:
+    return all(_HEADER_WORD.fullmatch(name_key(cell)) for cell in cells[:2])
 
 
 def _is_like(cell: str, labels: pa.Array) -> bool:

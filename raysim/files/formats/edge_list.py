@@ -21,6 +21,7 @@ from raysim.files.tables import Table, name_key, parquet_table, table_of
 
 logger = logging.getLogger(__name__)
 
+_UNIT = r"^(-+|[(\[][A-Za-z -]*[)\]])$"
 _KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
 
 
@@ -36,6 +37,8 @@ def read_edge_list(contents: Contents, options: Options) -> Listing:
     for column in columns:
         if column.empty.any():
             raise column.error(int(column.empty.argmax()), "; give each row the two ends of an edge")
+    if any(table.names) and all(matches(column.cells[:1], _UNIT).all() for column in columns):
+        raise columns[0].error(0, ", which looks like a unit, not a node; remove the row")
     cells = [column.cells for column in columns]
     if kind == "bip":
         logger.info("%s numbers each of its two kinds of node from 1; here they are L1 and R1.", table.source)
@@ -86,9 +89,9 @@ def _check_even(rows: Rows) -> None:
         return
     longer = rows[rows.widths > 2]
     third = longer.column(2)
-    notes = matches(third, "^[#%]")
     # An optional weight and time are fine, unless they are as plainly neighbours as in "0 1 2 3 4".
-    if (notes | (spells_number(third) & (longer.widths <= 4))).all() or rows.widths.min() > 2:
+    attributes = spells_number(third) & ((longer.widths <= 4) | (rows.widths.min() > 2))
+    if (attributes | matches(third, "^[#%]")).all():
         return
     usual = np.bincount(rows.widths).argmax()
     row = int((rows.widths != usual).argmax())
@@ -129,7 +132,7 @@ def _weights(table: Table, ends: tuple[int, int], options: Options) -> np.ndarra
     if options.weights is False:
         return None
     keys = [name_key(name) for name in table.names]
-    if options.weights is not True and (any(keys) or not isinstance(options.weights, str)):
+    if options.weights is not True:
         position = picked_column(table, options.weights)
     elif "weight" in keys:
         position = keys.index("weight")

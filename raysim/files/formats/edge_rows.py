@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from estimators.errors import InputError
-from raysim.files.columns import matches
+from raysim.files.columns import matches, spells_number
 from raysim.files.contents import Contents
+from raysim.files.formats.edge_header import named_ends
 from raysim.files.rows import SEPARATORS, SPACES, Rows, flags, split_lines, text_lines
 
 logger = logging.getLogger(__name__)
@@ -20,46 +20,55 @@ _ATTRIBUTES = r"\s\{('.*)?\}\s*$"  # NetworkX ends each line with a dictionary
 
 
 def edge_rows(contents: Contents, weight: str) -> tuple[Rows, list[str]]:
-    """The rows, and the comment lines above them. Of NetworkX's attributes, `weight` becomes a cell."""
-    lines = text_lines(contents)
-    comment = _comments(lines)
-    sample = lines.take(np.flatnonzero(~comment & flags(pc.not_equal(lines, "")))[:_SAMPLE])
-    sample = sample.filter(matches(sample, r"[^\s,;]"))
+    """The rows, and the comment lines above them. Of NetworkX's attributes, `weight` becomes a named cell."""
+    source, lines = contents.source, text_lines(contents)
+    trimmed = pc.ascii_ltrim_whitespace(lines)
+    comment = flags(pc.or_(pc.starts_with(trimmed, "#"), pc.starts_with(trimmed, "%")))
+    plain = np.flatnonzero(~comment & flags(pc.not_equal(trimmed, "")))[:_SAMPLE]
+    plain = plain[matches(lines.take(plain), r"[^\s,;]")]
+    marked = np.flatnonzero(comment)
+    tagged = marked[matches(trimmed.take(marked), r"^[#%][^\s#%]")]
+    sample = lines.take(plain if len(plain) else tagged[:_SAMPLE])
     if not len(sample):
-        raise InputError(f"{contents.source} has no edges; give a file with a pair of nodes on each line")
+        return split_lines(source, sample, SPACES), []
+
+    names = []
+    if matches(sample, _ATTRIBUTES).all():
+        lines, sample = (_without_attributes(part, weight) for part in (lines, sample))
+        names = [f"source target {weight}"]
+    separator = _separator(sample)
+    if len(tagged):
+        top = split_lines(source, sample, separator, strict=False)
+        comment[tagged[_are_edges(lines, tagged, top, plain[0] if len(plain) else None)]] = False
     notes = lines.filter(comment)
     if len(notes):
         lines = pc.if_else(pa.array(comment), "", lines)
-    if matches(sample, _ATTRIBUTES).all():
-        lines, sample = (_without_attributes(part, weight) for part in (lines, sample))
 
-    rows = split_lines(contents.source, lines, _separator(sample))
-    if rows.separator == "\t" and (rows.widths == 1).any():  # tabs on some lines, spaces on others
-        spaced = split_lines(contents.source, lines, SPACES)
+    rows = split_lines(source, lines, separator)
+    if separator == "\t" and (rows.widths == 1).any():  # tabs on some lines, spaces on others
+        spaced = split_lines(source, lines, SPACES)
         rows = spaced if (spaced.widths == rows.widths.max()).all() else rows
     above = int(comment[: rows.lines[0]].sum()) if len(rows) else len(notes)
     if len(notes) > above:
         line = np.flatnonzero(comment)[above] + 1
-        logger.info("%s: skipped %d comment lines, from line %d.", contents.source, len(notes) - above, line)
-    return rows, notes[: min(above, _SAMPLE)].to_pylist()
+        logger.info("%s, line %d: skipped as a comment (%d such lines).", source, line, len(notes) - above)
+    return rows, notes[: min(above, _SAMPLE)].to_pylist() + names
 
 
-def _comments(lines: pa.Array) -> np.ndarray:
-    """Lines that begin with # or %, but for hashtags in a network that has hashtags for nodes."""
-    trimmed = pc.ascii_ltrim_whitespace(lines)
-    comment = flags(pc.or_(pc.starts_with(trimmed, "#"), pc.starts_with(trimmed, "%")))
-    marked = np.flatnonzero(comment)
-    tagged = marked[matches(trimmed.take(marked), r"^#[\pL\pN_][^\s,;|]* *[\s,;|] *[^\s,;|]")]
-    if len(tagged):
-        plain = ~comment & flags(pc.not_equal(trimmed, ""))
-        # Without other signs, #tag lines are a header if at the top, and struck-out edges if numbers.
-        among = plain.any() and (tagged > plain.argmax()).any()
-        words = (
-            among and matches(trimmed.take(tagged), r"^#\pL[^\s,;|]*( *[,;|\t]| +\S+( +[\d.]+)?\s*$)").all()
-        )
-        if words or not plain.any() or matches(trimmed, r"^[^\s,;|]+ *[\s,;|] *#[\pL\pN_]").any():
-            comment[tagged] = False
-    return comment
+def _are_edges(lines: pa.Array, tagged: np.ndarray, top: Rows, first_plain: int | None) -> np.ndarray:
+    """Which lines that begin like "#tag" are edges of a hashtag, and not headers or struck-out edges."""
+    assert top.separator is not None
+    rows = split_lines(top.source, lines.take(tagged), top.separator, strict=False)
+    at, heads = rows.lines - 1, rows.column(1)
+    fits = (rows.widths > 1) & np.isin(rows.widths, top.widths)
+    if first_plain is not None and not any(
+        matches(cells, r"^#[\pL\pN_]").any() for cells in (heads, top.column(1))
+    ):
+        # No other sign of hashtags: it takes a word, and a place among the edges or a link to a known node.
+        numbered = all(spells_number(top.column(end)).all() for end in (0, 1))
+        known = flags(pc.is_in(heads, top.cells))
+        fits &= ~matches(rows.column(0), r"^.\d+$") & (known | ((tagged[at] > first_plain) & ~numbered))
+    return at[fits]
 
 
 def _without_attributes(lines: pa.Array, weight: str) -> pa.Array:
@@ -70,7 +79,10 @@ def _without_attributes(lines: pa.Array, weight: str) -> pa.Array:
 
 
 def _separator(sample: pa.Array) -> str:
-    """The first separator that cuts most lines in two or more, unless spaces plainly do the cutting."""
+    """A header's separator, or the first that cuts most lines, unless spaces plainly do the cutting."""
+    for separator in SEPARATORS[:-1]:
+        if named_ends(sample[0].as_py().replace('"', "").split(separator), plain_only=True):
+            return separator
     # As in "1 2<tab>0.5", or "a b 0,5" with a decimal comma.
     if matches(sample, rf"^\s*\d+ +\d+\s+{_NUMBER}(\s|$)|^\s*[^\s,;|]+ +[^\s,;|]+ +\d+,\d+\s*$").mean() > 0.9:
         return SPACES

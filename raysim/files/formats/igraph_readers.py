@@ -15,7 +15,7 @@ from estimators.graph.network import check_size
 from raysim.files.contents import Contents
 from raysim.files.formats.listing import Listing, Options, chosen_labels, chosen_weights
 
-_PAJEK_SECTION = re.compile(r"^[ \t]*\*(\w+)", re.MULTILINE)
+_PAJEK_SECTION = re.compile(r"^\*(\w+)", re.MULTILINE)
 _PAJEK_LINKS = {"arcs", "edges", "arcslist", "edgeslist", "matrix"}
 
 
@@ -32,7 +32,7 @@ def read_gml(contents: Contents, options: Options) -> Listing:
         return f"{found[1]}{found[2]}{serials.setdefault(value, len(serials))}" + "\n" * found[3].count("\n")
 
     text = re.sub(pair, with_serial, contents.text())
-    if len(re.findall(r"\bgraph\s*\[", re.sub(r'"[^"]*"', "", text))) > 1:
+    if len(re.findall(r"graph(?<!\wgraph)\s*\[", re.sub(r'"[^"]*"', "", text))) > 1:
         raise InputError(f"{contents.source} holds several graphs; give a file with one")
     graph = _parsed(contents.source, text, "GML")
     values = list(serials)
@@ -46,12 +46,19 @@ def read_gml(contents: Contents, options: Options) -> Listing:
 
 def read_pajek(contents: Contents, options: Options) -> Listing:
     """The first network of a Pajek file, without the partitions and vectors that may follow it."""
-    # igraph stops at a blank line, and gives the edges up to there as if they were all.
-    text = re.sub(r"(?m)^[ \t]*(%.*)?$", "%", contents.text().rstrip()) + "\n"
-    if claimed := re.search(r"(?im)^[ \t]*\*vertices\s+(\d{1,100})", text):
+    # igraph stops at a blank, indented or stray line, and gives the edges up to there as if they were all.
+    text = "".join(f"{line.strip() or '%'}\n" for line in contents.text().split("\n"))
+    if claimed := re.search(r"(?im)^\*vertices\s+(\d{1,100})", text):
         check_size(int(claimed[1]), 0)
     sections = _pajek_sections(contents.source, text)
-    graph = _parsed(contents.source, "".join(section for _, section in sections), "Pajek")
+    text = "".join(section for _, section in sections)
+    if stray := re.search(r"\n([^-%*0-9].{0,40})", text):
+        line = text.count("\n", 0, stray.end()) + 1
+        raise InputError(
+            f"{contents.source}, line {line}: {stray[1]!r} does not begin with a vertex's number; mend it, "
+            "or put % before it"
+        )
+    graph = _parsed(contents.source, text, "Pajek")
 
     links = {kind.removesuffix("list") for kind, section in sections if re.search(r"\n\s*\d", section)}
     if links >= {"arcs", "edges"}:  # igraph takes the direction of all from the last section
@@ -82,7 +89,12 @@ def _pajek_sections(source: str, text: str) -> list[tuple[str, str]]:
         raise InputError(
             f"{source} holds several networks, or edges after other data; save one as a .net file"
         )
-    return [(kinds[index], text[cuts[index] : cuts[index + 1]]) for index in range(ours)]
+    sections = [(kinds[index], text[cuts[index] : cuts[index + 1]]) for index in range(ours)]
+    # igraph takes a weight of .5 for a word.
+    return [
+        (kind, re.sub(r"(\s)\.(?=\d)", r"\g<1>0.", part) if kind in _PAJEK_LINKS else part)
+        for kind, part in sections
+    ]
 
 
 def _unescaped(text: str) -> str:
@@ -94,7 +106,10 @@ def _parsed(source: str, text: str, kind: str) -> Any:
     import igraph
 
     # igraph reads from files only, and warns of nested attributes, such as graphics, that are of no use here.
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        warnings.catch_warnings(record=True, action="always") as caught,
+    ):
         path = Path(folder, "network")
         path.write_text(text, encoding="utf-8", newline="")
         try:
@@ -102,6 +117,9 @@ def _parsed(source: str, text: str, kind: str) -> Any:
         except igraph.InternalError as error:
             reason = re.sub(r"^Error at \S+ |\.? -- .*$", "", str(error))
             raise InputError(f"{source} is not valid {kind}: {reason}; mend it or export it again") from None
+    for warning in caught:
+        if "ignoring rest of file" in str(warning.message):
+            raise InputError(f"{source} is not valid {kind}: a line is out of place; export it again")
     check_size(graph.vcount(), graph.ecount())
     return graph
 

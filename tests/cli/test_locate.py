@@ -1,0 +1,87 @@
+import io
+from pathlib import Path
+
+import igraph
+import pandas as pd
+import pytest
+
+from estimators import locate
+from estimators.source.methods import METHODS
+from raysim.cli.main import main
+
+LABELS = ["AA", "BB", "CC", "NA", "=E", "FF", "GG", "HH", "II", "JJ", "KK", "LL"]
+COMMAND = ["locate", "edges.csv", "arrivals.csv"]
+
+
+@pytest.fixture(autouse=True)
+def outbreak(tmp_path, monkeypatch):
+    """A path along which a rumour from NA moves a node every two days."""
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"source": LABELS[:-1], "target": LABELS[1:]}).to_csv("edges.csv", index=False)
+    Path("arrivals.csv").write_text("node,time\nAA,2020-03-01\nFF,2020-02-28\nII,2020-03-05\nLL,\n")
+
+
+def test_the_best_nodes_are_listed_with_the_step_that_was_used(capsys):
+    main([*COMMAND, "--top", "2", "--step", "48h"])
+    setting, _, header, best, _ = capsys.readouterr().out.splitlines()
+    assert setting.endswith("3 of 4 observers were reached; one step is 2 days.")
+    assert header.split() == ["rank", "score", "node"]
+    assert best.split()[::2] == ["1", "NA"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_csv_has_every_nodes_score_at_full_precision(capsys, method):
+    main(
+        [
+            *COMMAND,
+            "--method",
+            method,
+            "--beta",
+            "0.7",
+            "--step",
+            "2d",
+            "--nearest-observers",
+            "3",
+            "--format",
+            "csv",
+        ]
+    )
+    found = pd.read_csv(
+        io.StringIO(capsys.readouterr().out), keep_default_na=False, converters={"score": float}
+    )
+    path = igraph.Graph.Ring(len(LABELS), circular=False)
+    path.vs["name"] = LABELS
+    steps = {"AA": 1, "FF": 0, "II": 3, "LL": None}
+    expected = locate(path, steps, method=method, beta=0.7, nearest_observers=3).table()
+    assert found.to_dict("list") == expected.replace("=E", "'=E").to_dict("list")
+
+
+def test_the_picture_names_the_candidates():
+    main([*COMMAND, "--plot", "out/map.svg"])
+    assert "A: NA (rank 1)" in Path("out/map.svg").read_text(encoding="utf-8")
+
+
+def test_the_help_names_every_method(capsys):
+    main(["locate", "--help"])
+    assert set(METHODS) <= set(capsys.readouterr().out.replace(",", " ").replace(".", " ").split())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--method", "lptv"], "needs --beta"),
+        (["--method", "persons"], "did you mean 'pearson'"),
+        (["--beta", "1.5"], "--beta is 1.5"),
+        (["--step", "soon"], "--step is 'soon'"),
+        (["--top", "0"], "--top"),
+        (["--plot", "map.doc"], "--plot is 'map.doc'"),
+        (["--arrival-columns", "node,day"], "no column 'day'"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_result(capsys, options, message):
+    with pytest.raises(SystemExit, match="2"):
+        main([*COMMAND, *options])
+    out, err = capsys.readouterr()
+    assert not out
+    assert message in err
+    assert err.count("\n") == 1

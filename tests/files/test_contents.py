@@ -1,0 +1,72 @@
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+
+import pyarrow as pa
+import pytest
+
+from estimators import InputError
+from raysim.files import contents
+from raysim.files.contents import read_contents
+
+DATA = b"1 2\n2 3\n"
+
+
+def zipped(**members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [bytes, gzip.compress, bz2.compress, lzma.compress, lambda data: pa.compress(data, "zstd", asbytes=True)],
+)
+def test_compression_is_known_by_content(saved, pack):
+    read = read_contents(saved(pack(DATA), "net.txt.GZ"))
+    assert (read.name, read.data) == ("net.txt", DATA)
+
+
+def test_the_data_file_of_a_downloaded_archive_is_read(saved, tmp_path):
+    members = {"readme.html": b"x", "net.edges": DATA, "net.nodes": b"x", "__MACOSX/._net.edges": b"x"}
+    assert read_contents(saved(zipped(**members))).data == DATA
+    with tarfile.open(tmp_path / "konect.tar.bz2", "w:bz2") as tar:
+        for name, data in {"README.net": b"x", "meta.net": b"x", "out.net": DATA}.items():
+            tar.add(saved(data, name), f"net/{name}")
+    read = read_contents(tmp_path / "konect.tar.bz2")
+    assert (read.name, read.data) == ("out.net", DATA)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_is_honoured(saved, encoding):
+    assert read_contents(saved("\ufeffZoë\r\na\rb".encode(encoding))).text() == "Zoë\na\nb"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b" \n", "is empty"),
+        ("a\nZoë".encode("latin-1"), "line 2: this is not UTF-8"),
+        (gzip.compress(DATA, mtime=0)[:-6], "cannot unpack"),
+        (zipped(a=DATA, b=DATA), r"holds 2 files \(a, b\)"),
+        (b"1" * 1001, "over 1,000 bytes"),
+        (gzip.compress(b"1" * 1001), "over 1,000 bytes"),
+        (zipped(a=b"1" * 1001), "over 1,000 bytes"),
+    ],
+    ids=["empty", "latin-1", "cut short", "two files", "large", "large gzip", "large zip"],
+)
+def test_an_unreadable_file_is_refused_with_the_cause(saved, monkeypatch, data, message):
+    monkeypatch.setattr(contents, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match=message):
+        read_contents(saved(data)).text()
+
+
+def test_a_missing_file_and_a_folder_are_named(tmp_path):
+    for path in (tmp_path / "absent.txt", tmp_path):
+        with pytest.raises(InputError, match=f"cannot read .*{path.name}"):
+            read_contents(path)
