@@ -1,7 +1,7 @@
 """Locate the source of one outbreak."""
 
 import logging
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from estimators.errors import InputError, check_integer, check_positive, check_probability
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
+from estimators.plugins import function_name
 from estimators.source.methods import (
     DEFAULT_METHOD,
     check_nearest_observers,
@@ -54,7 +55,7 @@ def locate(
     network: Any,
     arrivals: "Mapping[Any, float | None] | pd.Series",
     *,
-    method: str = DEFAULT_METHOD,
+    method: str | Callable[..., Any] = DEFAULT_METHOD,
     beta: float | None = None,
     step: float = 1.0,
     nearest_observers: int | None = None,
@@ -64,12 +65,14 @@ def locate(
     `network` is anything that `as_network` takes; convert it once if you locate often. `arrivals` maps each
     observer's label to the time at which it heard the rumour, or to None or NaN if it never did. `beta` is
     the chance of passing the rumour along an edge in one step, whose length in those times is `step`.
+    `method` is a name, or your own function `(network, observers, times)` that returns a score a node.
 
     >>> import igraph
     >>> locate(igraph.Graph.Ring(9, circular=False), {0: 13, 5: 12, 8: 15}).best
     [3]
     """
     locator = find_method(method)
+    method = method if isinstance(method, str) else function_name(method)
     if locator.needs_beta and beta is None:
         raise InputError(
             f"the method {method} needs beta, the chance of passing the rumour along an edge in one step; "

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from estimators.errors import check_choice, check_integer
+from estimators.plugins import check_own_name
 from estimators.source.gmla import gmla
 from estimators.source.lptv import lptv, lptv_linear
 from estimators.source.observations import Observations, Scores
+from estimators.source.own import OwnLocator
 from estimators.source.pearson import pearson
 
 
@@ -30,8 +32,22 @@ DEFAULT_METHOD = "pearson"
 
 
 def find_method(name: Any) -> Method:
-    """The locator of this name."""
-    return METHODS[check_choice("method", name, METHODS)]
+    """The locator of this name, or a user's function as one."""
+    if not callable(name):
+        return METHODS[check_choice("method", name, METHODS)]
+    own = OwnLocator(name)
+    return Method(
+        own,
+        needs_beta=own.extras.get("beta", False),
+        uses_nearest_observers="nearest_observers" in own.extras,
+    )
+
+
+def check_method(_name: str, value: Any) -> Any:
+    """A locator as a sweep's parameter."""
+    check_own_name("locator", value, METHODS)
+    find_method(value)
+    return value
 
 
 def check_nearest_observers(value: Any) -> int | None:

@@ -28,6 +28,8 @@ class Observations:
     """(outbreaks,), per step; NaN if it is not known."""
     nearest_observers: np.ndarray
     """(outbreaks,), GMLA's K0."""
+    fresh_rng: Callable[[], np.random.Generator] = field(default=lambda: np.random.default_rng(0))
+    """For a locator that draws. Each call gives a generator at the start of the same stream."""
     _done: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, work: Callable[["Observations"], Work]) -> Work:

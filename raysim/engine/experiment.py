@@ -8,6 +8,7 @@ from typing import Any
 
 from raysim.engine.charts import Chart
 from raysim.engine.measures import Measure
+from raysim.engine.replay import Replay, only_row
 from raysim.engine.streams import Streams
 
 REQUIRED: Any = Ellipsis
@@ -58,6 +59,10 @@ class Experiment(ABC):
     @abstractmethod
     def run(self, streams: Streams, batch: Any) -> Columns:
         """Map each output's name to an array or list with one number, boolean or text for each point."""
+
+    def replay(self, streams: Streams, point: Point) -> Replay:
+        """One row's outputs again. Return a subclass of `Replay` to show what lay behind them too."""
+        return Replay(row=only_row(self.run(streams, self.prepare([point]))))
 
     def warm_up(self) -> None:  # noqa: B027
         """Compile the kernels on a tiny input, so that workers load them instead of each compiling them."""

@@ -1,14 +1,18 @@
 """How far a rumour gets."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from raysim.engine.experiment import Columns, Experiment, Point
 from raysim.engine.measures import Mean
+from raysim.engine.replay import only_row
 from raysim.engine.streams import Streams
-from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, Scene, rates_of
+from raysim.experiments.outbreak_replay import OutbreakReplay
+from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, Scene, check_point, model_of
 from raysim.networks.erdos_renyi import ErdosRenyi
+from raysim.spreading.rates import Model
 from raysim.spreading.rumour import final_size
 
 
@@ -21,16 +25,31 @@ class RumourSize(Experiment):
     measures = (Mean("size", lowest=0, highest=1),)
     titles = RUMOUR_TITLES
 
-    def run(self, streams: Streams, batch: Sequence[Point]) -> Columns:
-        scene = Scene.draw(batch[0]["network"], streams)
-        return {
-            "size": np.array([final_size(scene.arrival_times(rates_of(point))) for point in batch]),
-            "nodes": np.full(len(batch), scene.network.nodes),
-        }
+    def check(self, point: Point) -> None:
+        check_point(point)
+
+    def prepare(self, points: Sequence[Point]) -> tuple[Any, list[Model]]:
+        return points[0]["network"], list(map(model_of, points))
+
+    def run(self, streams: Streams, batch: tuple[Any, list[Model]]) -> Columns:
+        network, models = batch
+        return _sizes(Scene(network, streams), models)
+
+    def replay(self, streams: Streams, point: Point) -> OutbreakReplay:
+        scene = Scene(point["network"], streams)
+        row = only_row(_sizes(scene, [model_of(point)]))
+        return OutbreakReplay(row=row, outbreak=scene.outbreak, rates=scene.rates)
 
     def warm_up(self) -> None:
         defaults = {name: parameter.default for name, parameter in self.parameters.items()}
-        self.run(Streams(0, 0), [defaults | {"network": ErdosRenyi(4, 3), "beta": 0.5}])
+        self.run(Streams(0, 0), self.prepare([defaults | {"network": ErdosRenyi(4, 3), "beta": 0.5}]))
+
+
+def _sizes(scene: Scene, models: Sequence[Model]) -> Columns:
+    return {
+        "size": np.array([final_size(scene.spread(model)) for model in models]),
+        "nodes": np.full(len(models), scene.network.nodes),
+    }
 
 
 rumour_size = RumourSize()

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from estimators.errors import check_integer, check_number, check_probability
+from estimators.errors import check_integer
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
+from raysim.engine.streams import global_state_kept
 from raysim.spreading.contacts import Rates, spread
+from raysim.spreading.rates import Luck, as_weighted_network, checked_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,10 +54,14 @@ class Outbreak:
 def simulate(
     network: Any,
     *,
-    beta: float,
-    alpha: float = 0.0,
-    gamma: float = 0.0,
+    beta: Any,
+    alpha: Any = 0.0,
+    gamma: Any = 0.0,
     coupling: float = 0.0,
+    beta_heterogeneity: float = 0.0,
+    alpha_heterogeneity: float = 0.0,
+    gamma_heterogeneity: float = 0.0,
+    weighted: bool = False,
     source: Hashable | None = None,
     seed: int | np.random.Generator | None = None,
 ) -> Outbreak:
@@ -65,17 +71,18 @@ def simulate(
     chance `alpha` by each neighbour that knows the rumour, or else forgets it with chance `gamma`. With
     `coupling` c, a node that has heard from k neighbours is infected with chance β(1 + c(k − 1)) by each.
 
+    A heterogeneity h draws that rate for each edge or node, with the given mean m and variance h·m(1 − m).
+    A rate may also be a SciPy distribution or a function `(rng, network)`, and α and γ a dict by label.
+    `beta="weights"` takes the weights as chances; `weighted` makes weight w count as w contacts a step.
+
     >>> import igraph
     >>> simulate(igraph.Graph.Ring(5), beta=1, source=0).arrival_times
     array([0., 1., 2., 2., 1.])
     """
-    rates = Rates(
-        check_probability("beta", beta),
-        check_probability("alpha", alpha),
-        check_probability("gamma", gamma),
-        check_number("coupling", coupling, 0),
+    model = checked_model(
+        beta, alpha, gamma, coupling, beta_heterogeneity, alpha_heterogeneity, gamma_heterogeneity, weighted
     )
-    network = as_network(network)
+    network = as_weighted_network(network) if model.needs_weights else as_network(network)
     if isinstance(seed, np.random.Generator):
         key = int(seed.integers(2**63))
     else:
@@ -84,6 +91,12 @@ def simulate(
         start = int(np.random.default_rng(key).integers(network.nodes))
     else:
         start = int(network.positions([source], role="source")[0])
+    if model.is_uniform:
+        rates = Rates(*model[:4])
+    else:
+        model.check_against(network)
+        with global_state_kept():
+            rates = Luck(network, key).rates(model)
     return Outbreak(network, *spread(network.adjacency, start, key, rates))
 
 

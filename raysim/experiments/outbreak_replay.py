@@ -1,0 +1,112 @@
+"""What lay behind one row of a rumour experiment."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from estimators.graph.network import Network
+from estimators.source.locate import Location
+from raysim.engine.replay import Replay
+from raysim.spreading.contacts import Rates
+from raysim.spreading.rumour import Outbreak
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_CANDIDATES = 5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutbreakReplay(Replay):
+    """A row of `rumour_size`. Arrays are in the order of the network's nodes."""
+
+    outbreak: Outbreak
+    rates: Rates
+
+    @property
+    def network(self) -> Network:
+        """The largest component of this realization's graph."""
+        return self.outbreak.network
+
+    @property
+    def source(self) -> Hashable:
+        return self.outbreak.source
+
+    @property
+    def arrival_times(self) -> np.ndarray:
+        """The true times: 0 for the source, NaN for never."""
+        return self.outbreak.arrival_times
+
+    def describe(self) -> str:
+        reached = self.arrival_times[~np.isnan(self.arrival_times)]
+        return (
+            f"The rumour began at node {self.source} and had reached {len(reached):,} of "
+            f"{self.network.nodes:,} nodes by step {reached.max():,.0f}."
+        )
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        import pandas as pd
+
+        tails, heads, slots = self.network.edge_list()
+        edges = pd.DataFrame({"source": self.network.labels[tails], "target": self.network.labels[heads]})
+        nodes = self.outbreak.table()
+        if isinstance(self.rates.beta, np.ndarray):
+            edges["beta"] = self.rates.beta[slots]
+            nodes["alpha"], nodes["gamma"] = self.rates.alpha, self.rates.gamma
+        return {"edges": edges, "nodes": nodes}
+
+    def draw(self) -> "Figure":
+        from raysim.plots.network import draw_outbreak
+
+        return draw_outbreak(self.outbreak)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LocalizationReplay(OutbreakReplay):
+    """A row of `localization`."""
+
+    reports: dict[Hashable, float]
+    """Each observer's label and the time that it reported, noise included; NaN if it reported none."""
+    location: Location
+
+    @property
+    def observers(self) -> list[Hashable]:
+        return list(self.reports)
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The locator's; -inf for a node that got none."""
+        return self.location.scores
+
+    def describe(self) -> str:
+        best = ", ".join(f"{node} ({score:.6g})" for node, score, _ in self._best().itertuples(index=False))
+        return (
+            f"{super().describe()}\n{self.row['reports']:,} of {len(self.reports):,} observers reported, and "
+            f"{self.location.method} gave the source rank {self.row['rank']:,}.\n"
+            + (f"Best nodes (scores): {best}." if best else "No node got a score.")
+        )
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        import pandas as pd
+
+        arrivals = pd.DataFrame({"node": self.observers, "time": list(self.reports.values())})
+        return super().tables() | {"arrivals": arrivals, "scores": self.location.table()}
+
+    def draw(self) -> "Figure":
+        from raysim.plots.network import draw_outbreak
+
+        best = self._best()
+        return draw_outbreak(
+            self.outbreak,
+            observers=self.observers,
+            candidates=best["node"].tolist(),
+            ranks=best["rank"].tolist(),
+            title=f"{self.location.method} gives the source rank {self.row['rank']:,} in {self.network.name}",
+        )
+
+    def _best(self) -> "pd.DataFrame":
+        best = self.location.table(_CANDIDATES)[["node", "score", "rank"]]
+        return best[best["score"] > -np.inf]
