@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,6 +19,11 @@ def kernel(function: Function) -> Function:
     same bits whatever the width of the machine's vectors.
     """
     return _compile(function)
+
+
+def borrowing(function: Function) -> Function:
+    """A `kernel` that allocates nothing, and so need not count references to the arrays that it is passed."""
+    return _compile(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
@@ -43,6 +49,8 @@ def _compile(function: Function, **options: Any) -> Function:
 def _imported_kernel_files(function: Callable[..., Any]) -> set[str]:
     files: set[str] = set()
     for value in list(function.__globals__.values()):
-        if isinstance(value, Dispatcher) and value.py_func.__globals__ is not function.__globals__:
+        if isinstance(value, _Intrinsic):
+            files.add(inspect.getfile(value._defn))
+        elif isinstance(value, Dispatcher) and value.py_func.__globals__ is not function.__globals__:
             files |= {inspect.getfile(value.py_func), *_imported_kernel_files(value.py_func)}
     return files

@@ -78,7 +78,7 @@ def _by_falling_degree(offsets: np.ndarray) -> np.ndarray:
         starts[key + 1] += starts[key]
     order = np.empty(nodes, np.uint32)
     for node in range(nodes):
-        key = nodes - np.int64(offsets[node + 1] - offsets[node])
-        order[starts[key]] = node
-        starts[key] += 1
+        falling = nodes - np.int64(offsets[node + 1] - offsets[node])
+        order[starts[falling]] = node
+        starts[falling] += 1
     return order

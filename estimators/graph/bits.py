@@ -1,29 +1,44 @@
-"""Sets of up to 64 things as one machine word."""
+"""Sets of up to 64 things as one machine word, and two instructions on them that Numba lacks."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 WORD = 64
-EMPTY = np.uint64(0)
-ONE = np.uint64(1)
-
-
-def lowest_bit(word: np.uint64) -> np.uint64:
-    """The position of the lowest set bit of a word that has one."""
-    return np.uint64((int(word) & -int(word)).bit_length() - 1)
+EMPTY: Any = np.uint64(0)
+ONE: Any = np.uint64(1)
 
 
 @intrinsic
-def _count_trailing_zeros(_typing_context: Any, _word: Any) -> Any:
+def _lowest_bit(_typing: Any, _word: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
 
     return types.uint64(types.uint64), generate
 
 
-@overload(lowest_bit, strict=False)
-def _compiled_lowest_bit(word: Any) -> Any:
-    return lambda word: _count_trailing_zeros(word)
+@intrinsic
+def _set_bytes(_typing: Any, array: Any, _start: Any, _chosen: Any, _value: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data, start, chosen, value = (
+            context.make_array(array)(context, builder, arguments[0]).data,
+            *arguments[1:],
+        )
+        row = ir.VectorType(ir.IntType(8), WORD)
+        pointer = builder.bitcast(builder.gep(data, [start]), row.as_pointer())
+        first = builder.insert_element(ir.Constant(row, None), value, ir.IntType(32)(0))
+        values = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), WORD), None))
+        mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), WORD))
+        builder.store(builder.select(mask, values, builder.load(pointer, align=1)), pointer, align=1)
+
+    return types.none(array, types.int64, types.uint64, types.uint8), generate
+
+
+lowest_bit: Callable[..., Any] = _lowest_bit
+"""In a kernel: the position of the lowest set bit of a word that has one."""
+set_bytes: Callable[..., None] = _set_bytes
+"""In a kernel, `(array, start, chosen, value)`: set byte k from `array[start]` on, for each k in `chosen`."""

@@ -1,6 +1,6 @@
 """Breadth-first search from up to 64 nodes at once, one bit each."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def start_wave(nodes: int, origins: np.ndarray) -> Wave:
 
 
 @kernel
-def advance(adjacency: Adjacency, wave: Wave, size: int) -> int:
+def advance(adjacency: Adjacency, wave: Wave, size: int) -> Any:
     """Replace a level of `size` entries by the next and return its size, at the cost of its edges."""
     offsets, neighbours = adjacency
     nodes, bits, seen, incoming, touched = wave

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from estimators.jit import kernel
-from estimators.source.contrasts import gaussian_scores, prune, start_pruning
+from estimators.source.contrasts import ROWS, SUMS, as_reports, log_likelihood, prune
 from estimators.source.observations import Observations, Scores
 from estimators.source.ranking import outranks
 from estimators.source.routes import Routes, find_routes
@@ -22,7 +22,8 @@ def gmla(observations: Observations) -> Scores:
     scores, tiebreak = _climb_all(
         find_routes(network.adjacency, observers),
         empty_tree(network.nodes, len(observers)),
-        np.where(nearest, times, np.nan).compress(used, axis=1),
+        nearest.compress(used, axis=1),
+        as_reports(np.where(nearest, times, np.nan)[:, used]),
         observations.beta,
         observations.observers[by_time[:, 0]],
     )
@@ -31,33 +32,36 @@ def gmla(observations: Observations) -> Scores:
 
 @kernel
 def _climb_all(
-    routes: Routes, tree: Tree, times: np.ndarray, beta: np.ndarray, earliest: np.ndarray
+    routes: Routes,
+    tree: Tree,
+    nearest: np.ndarray,
+    reports: np.ndarray,
+    beta: np.ndarray,
+    earliest: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     offsets, neighbours = routes.adjacency
     nodes = len(routes.observer_at)
-    scores, tiebreak = np.full((len(times), nodes), -math.inf), np.zeros((len(times), nodes))
-    for outbreak in range(len(times)):
-        if beta[outbreak] == 0:
-            continue
-        score, second = scores[outbreak], tiebreak[outbreak]
-        targets = as_targets(~np.isnan(times[outbreak]))
-        pruning = start_pruning(nodes, times[outbreak : outbreak + 1], beta[outbreak : outbreak + 1])
-        current = earliest[outbreak]
-        prune(tree, grow_tree(routes, targets, current, tree), routes.observer_at, pruning)
-        score[current], second[current], _ = gaussian_scores(pruning, 0)
-        while True:
+    scores, tiebreak = np.full((len(beta), nodes), -math.inf), np.zeros((len(beta), nodes))
+    vertices, sums = np.empty(ROWS * nodes), np.empty(SUMS)
+    for outbreak in range(len(beta)):
+        score, second, targets = scores[outbreak], tiebreak[outbreak], as_targets(nearest[outbreak])
+        current, moves = earliest[outbreak], -1
+        while beta[outbreak] > 0:
             best = -1
-            for slot in range(offsets[current], offsets[current + 1]):
-                node = np.int64(neighbours[slot])
+            # Before the first move there is a round with the earliest observer alone.
+            for slot in range(offsets[current], offsets[current + 1] if moves >= 0 else offsets[current] + 1):
+                node = np.int64(neighbours[slot]) if moves >= 0 else current
                 if score[node] == -math.inf:
-                    prune(tree, grow_tree(routes, targets, node, tree), routes.observer_at, pruning)
-                    score[node], second[node], _ = gaussian_scores(pruning, 0)
+                    size = grow_tree(routes, targets, node, tree)
+                    prune(
+                        tree, size, routes.observer_at, reports[outbreak], 1 / beta[outbreak], vertices, sums
+                    )
+                    score[node], second[node], _ = log_likelihood(sums[0], sums[1], sums[2], beta[outbreak])
                     if best < 0 or outranks(score[node], second[node], score[best], second[best]):
                         best = node
-            has_moved = current != earliest[outbreak]
             if best < 0 or (
-                has_moved and outranks(score[current], second[current], score[best], second[best])
+                moves > 0 and outranks(score[current], second[current], score[best], second[best])
             ):
                 break
-            current = best
+            current, moves = best, moves + 1
     return scores, tiebreak

@@ -5,19 +5,19 @@ which are nearer it is enough to know distances modulo 3, so all routes take two
 They are unfolded into signposts only at the nodes that are visited.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from estimators.graph.adjacency import Adjacency
-from estimators.graph.bits import EMPTY, ONE, WORD, lowest_bit
+from estimators.graph.bits import EMPTY, ONE, WORD, set_bytes
 from estimators.graph.waves import advance, start_wave
-from estimators.jit import kernel
+from estimators.jit import borrowing, inlined, kernel
 
 MAX_SIGNPOST_WORDS = 2**26  # 512 MB; past it the signposts are thrown away and made again as needed
 
-HEADER_WORDS = 8
-ARM_WORDS = 3
+_WORD, _HEADER_WORDS, _ARM_WORDS = np.uint64(WORD), np.uint64(8), np.uint64(3)
+_LARGEST_SIGNPOST = 8 + 3 * (WORD + 1)
 
 
 class Routes(NamedTuple):
@@ -36,7 +36,7 @@ class Routes(NamedTuple):
     chain_ends: np.ndarray
     """(slots,): where a slot leads once nodes of degree 2 are passed, with the hops in the upper half."""
     signpost_at: np.ndarray
-    """(groups, nodes): where a signpost starts in `signposts`, or 0 if it is not made yet."""
+    """(groups × nodes,): where a signpost starts in `signposts`, or 0 if it is not made yet."""
     signposts: np.ndarray
     """Its first word counts the words in use."""
 
@@ -47,14 +47,12 @@ def find_routes(adjacency: Adjacency, observers: np.ndarray) -> Routes:
     observer_at = np.full(nodes, len(observers), np.uint32)
     observer_at[observers] = np.arange(len(observers))
     residues = _distances_modulo_3(adjacency, observers)
-    all_signposts = len(residues) * (HEADER_WORDS * nodes + ARM_WORDS * slots)
-    signposts = np.empty(
-        min(all_signposts, MAX_SIGNPOST_WORDS) + 1 + HEADER_WORDS + ARM_WORDS * WORD, np.uint64
-    )
+    all_signposts = len(residues) * (int(_HEADER_WORDS) * nodes + int(_ARM_WORDS) * slots)
+    signposts = np.empty(1 + min(all_signposts, MAX_SIGNPOST_WORDS) + _LARGEST_SIGNPOST, np.uint64)
     signposts[0] = 1
     chain_ends = _chain_ends(adjacency, observer_at < len(observers))
     return Routes(
-        adjacency, observer_at, residues, chain_ends, np.zeros(residues.shape[:2], np.uint32), signposts
+        adjacency, observer_at, residues, chain_ends, np.zeros(residues.size // 2, np.uint32), signposts
     )
 
 
@@ -83,7 +81,7 @@ def _chain_ends(adjacency: Adjacency, watched: np.ndarray) -> np.ndarray:
         if offsets[start + 1] - offsets[start] == 2 and not watched[start]:
             continue
         for slot in range(offsets[start], offsets[start + 1]):
-            previous, node, hops = start, np.int64(neighbours[slot]), 1
+            previous, node, hops = np.int64(start), np.int64(neighbours[slot]), 1
             while offsets[node + 1] - offsets[node] == 2 and not watched[node]:
                 forward = neighbours[offsets[node]] == previous
                 ends[offsets[node] + 1 - forward] = hops << 32 | start
@@ -92,35 +90,37 @@ def _chain_ends(adjacency: Adjacency, watched: np.ndarray) -> np.ndarray:
     return ends
 
 
-@kernel
-def make_signpost(routes: Routes, group: int, node: int) -> int:
+@inlined
+def own_bit(routes: Routes, group: Any, node: Any) -> Any:
+    """The node as a set of the group's observers: empty unless it is one of them."""
+    observer = routes.observer_at[node]
+    return np.uint64(observer // _WORD == group) << (observer % _WORD)
+
+
+@borrowing
+def make_signpost(routes: Routes, place: Any) -> Any:
     """Unfold one node's routes to one group of observers, and return where the signpost starts."""
     offsets, neighbours = routes.adjacency
-    residues, signposts = routes.residues, routes.signposts
-    if signposts[0] + HEADER_WORDS + ARM_WORDS * WORD > len(signposts):
+    group, node = divmod(place, np.uint64(len(routes.observer_at)))
+    residues, signposts = routes.residues[group], routes.signposts
+    if signposts[0] + _LARGEST_SIGNPOST > len(signposts):
         routes.signpost_at.fill(0)
         signposts[0] = 1
-    start = np.int64(signposts[0])
-    arms = signposts.view(np.uint8)
-    arm = HEADER_WORDS
-    at_1, at_2 = residues[group, node, 0], residues[group, node, 1]
+    start = signposts[0]
+    arm = start + _HEADER_WORDS
+    at_1, at_2 = residues[node, 0], residues[node, 1]
     at_0, unrouted = ~(at_1 | at_2), ~EMPTY
-    for slot in range(offsets[node], offsets[node + 1]):
-        next_1, next_2 = residues[group, neighbours[slot], 0], residues[group, neighbours[slot], 1]
+    for position in range(offsets[node], offsets[node + ONE]):
+        slot = np.uint64(position)
+        next_1, next_2 = residues[neighbours[slot], 0], residues[neighbours[slot], 1]
         nearer = unrouted & ((at_1 & ~(next_1 | next_2)) | (at_2 & next_1) | (at_0 & next_2))
-        if nearer == EMPTY:
-            continue
         unrouted ^= nearer
         end = routes.chain_ends[slot]
-        observer = np.int64(routes.observer_at[np.uint32(end)])
-        arrived = np.uint64(observer // WORD == group) << np.uint64(observer % WORD)
-        signposts[start + arm] = nearer
-        signposts[start + arm + 1] = nearer & ~arrived
-        signposts[start + arm + 2] = end
-        while nearer:
-            arms[np.uint64(8 * start) + lowest_bit(nearer)] = arm
-            nearer &= nearer - ONE
-        arm += ARM_WORDS
-    signposts[0] = start + arm
-    routes.signpost_at[group, node] = start
+        signposts[arm] = nearer
+        signposts[arm + ONE] = nearer & ~own_bit(routes, group, np.uint32(end))
+        signposts[arm + ONE + ONE] = end
+        set_bytes(signposts, start, nearer, arm - start)
+        arm += _ARM_WORDS * np.uint64(nearer != EMPTY)
+    signposts[0] = arm
+    routes.signpost_at[place] = start
     return start

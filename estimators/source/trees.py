@@ -1,80 +1,87 @@
 """A candidate's tree: the union of its routes to the observers."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from estimators.graph.bits import EMPTY, ONE, WORD, lowest_bit
-from estimators.jit import kernel
-from estimators.source.routes import Routes, make_signpost
+from estimators.jit import borrowing, kernel
+from estimators.source.routes import Routes, make_signpost, own_bit
 
-_HALF = np.uint64(32)
-_TWO, _EIGHT = np.uint64(2), np.uint64(8)
+HALF, _TWO, _THREE, _FOUR, _EIGHT = (np.uint64(number) for number in (32, 2, 3, 4, 8))
 
 
 class Tree(NamedTuple):
     """Vertex 0 is the candidate, and a parent comes before its children. Reused for every candidate."""
 
     node: np.ndarray
-    parent: np.ndarray
-    length: np.ndarray
-    """Hops from a vertex to its parent."""
+    link: np.ndarray
+    """A vertex's parent, with the hops to it in the upper half."""
     vertex_at: np.ndarray
-    """(nodes,): scratch, all 0 between uses."""
+    """A node's vertex, counting on from all earlier trees so that nothing needs clearing; last, that count."""
     parties: np.ndarray
-    """A ring of parties of observers that still have a way to go: who they are, and where."""
+    """Scratch, two words for each party of observers on its way: who they are, and (group × nodes, vertex)."""
+    moves: np.ndarray
+    """Scratch, four words a party: who stays, who goes on beyond the arm's end, the end, and where from."""
 
 
 def empty_tree(nodes: int, observers: int) -> Tree:
     """Room for any candidate's tree."""
-    node, parent, length = np.empty((3, nodes + 1), np.uint32)
-    ring = np.empty((1 << (observers + 1).bit_length(), 3), np.uint64)
-    return Tree(node, parent, length, np.zeros(nodes, np.uint32), ring)
+    return Tree(
+        np.empty(nodes + 1, np.uint32),
+        np.empty(nodes + 1, np.uint64),
+        np.zeros(nodes + 1, np.uint64),
+        np.empty(2 * (observers + 1), np.uint64),
+        np.empty(4 * observers, np.uint64),
+    )
 
 
-@kernel
-def grow_tree(routes: Routes, targets: np.ndarray, candidate: int, tree: Tree) -> int:
+@borrowing
+def grow_tree(routes: Routes, targets: np.ndarray, candidate: Any, tree: Tree) -> Any:
     """Fill `tree` with the routes to `targets` (a word a group of observers); return its number of vertices.
 
-    Observers travel as parties that split where their routes part, so a shared edge is walked once a
-    group. The loop has no branch that depends on the tree's shape: the processor could not predict it.
+    Observers travel as parties that split where their routes part, so a shared edge is walked once a group.
+    In each round every party sends off those who go its first member's way. No branch depends on the tree's
+    shape, and all look-ups come before all writes, so the processor can overlap the parties of a round.
     """
     signpost_at, signposts = routes.signpost_at, routes.signposts
     arms = signposts.view(np.uint8)
-    node, parent, length, vertex_at, parties = tree
-    wrap = np.uint64(len(parties) - 1)
-    node[0] = candidate
-    own = np.int64(routes.observer_at[candidate])
-    head, tail, size = EMPTY, EMPTY, ONE
-    for first in range(len(targets)):
-        party = targets[first] & ~(np.uint64(own // WORD == first) << np.uint64(own % WORD))
-        parties[tail, 0], parties[tail, 1], parties[tail, 2] = party, first, candidate
-        tail += np.uint64(party != EMPTY)
+    node, link, vertex_at, parties, moves = tree
+    node[0], size, used, earlier = candidate, ONE, EMPTY, vertex_at[-1] + ONE
+    for group in range(np.uint64(len(targets))):
+        parties[used] = targets[group] & ~own_bit(routes, group, node[0])
+        parties[used + ONE] = group * np.uint64(len(routes.observer_at)) << HALF
+        used += _TWO * np.uint64(parties[used] != EMPTY)
 
-    while head != tail:
-        party, group, where = parties[head, 0], parties[head, 1], parties[head, 2]
-        head = (head + ONE) & wrap
-        signpost = np.uint64(signpost_at[group, np.uint32(where)])
-        if signpost == EMPTY:
-            signpost = np.uint64(make_signpost(routes, np.int64(group), np.int64(np.uint32(where))))
-        arm = signpost + arms[_EIGHT * signpost + lowest_bit(party)]
-        staying, onward, end = party & ~signposts[arm], party & signposts[arm + ONE], signposts[arm + _TWO]
-        parties[tail, 0], parties[tail, 1], parties[tail, 2] = staying, group, where
-        tail = (tail + np.uint64(staying != EMPTY)) & wrap
+    while used:
+        moved = EMPTY
+        for entry in range(used >> ONE):
+            party, where = parties[_TWO * entry], parties[_TWO * entry + ONE]
+            place = (where >> HALF) + node[np.uint32(where)]
+            signpost = np.uint64(signpost_at[place])
+            if signpost == EMPTY:
+                signpost = make_signpost(routes, place)
+            arm = signpost + arms[_EIGHT * signpost + lowest_bit(party)]
+            moves[moved], moves[moved + ONE] = party & ~signposts[arm], party & signposts[arm + ONE]
+            moves[moved + _TWO], moves[moved + _THREE] = signposts[arm + _TWO], where
+            moved += _FOUR
 
-        reached = np.uint32(end)
-        known = np.uint64(vertex_at[reached])
-        is_new = np.uint64(known == EMPTY)
-        vertex = known + is_new * size
-        vertex_at[reached] = vertex
-        node[size], parent[size], length[size] = reached, where >> _HALF, end >> _HALF
-        size += is_new
-        parties[tail, 0], parties[tail, 1], parties[tail, 2] = onward, group, vertex << _HALF | reached
-        tail = (tail + np.uint64(onward != EMPTY)) & wrap
+        used = EMPTY
+        for entry in range(moved >> _TWO):
+            staying, onward = moves[_FOUR * entry], moves[_FOUR * entry + ONE]
+            end, where = moves[_FOUR * entry + _TWO], moves[_FOUR * entry + _THREE]
+            reached = np.uint32(end)
+            vertex = min(vertex_at[reached] - earlier, size)  # an earlier tree's number wraps to a huge one
+            vertex_at[reached], node[size] = earlier + vertex, reached
+            link[size] = end - reached + np.uint32(where)
+            size += np.uint64(vertex == size)
+            parties[used], parties[used + ONE] = staying, where
+            used += _TWO * np.uint64(staying != EMPTY)
+            parties[used], parties[used + ONE] = onward, where - np.uint32(where) + vertex
+            used += _TWO * np.uint64(onward != EMPTY)
 
-    for used in range(size):
-        vertex_at[node[used]] = 0
-    return np.int64(size)
+    vertex_at[-1] = earlier + size
+    return size
 
 
 @kernel

@@ -1,0 +1,144 @@
+"""Eight floats as one value, so that a kernel written for one outbreak runs eight in a vector register.
+
+LLVM will not vectorize a loop that reads and writes one array at places known only at run time, as a pass
+over a tree does. `load` returns a float from a 1-D array and a vector from a row of an (n, 8) array; the
+operators and the functions here take either, and round alike. So one source serves both.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_LANES = _Lanes()
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty array whose rows of `LANES` floats each fill one cache line."""
+    size = math.prod(shape)
+    room = np.empty(size + LANES)
+    start = -(room.ctypes.data // room.itemsize) % LANES
+    return room[start : start + size].reshape(shape)
+
+
+def in_lanes(values: np.ndarray) -> np.ndarray:
+    """(outbreaks, ...) as (blocks, ..., `LANES`). Spare lanes repeat the first outbreaks."""
+    blocks = -(-len(values) // LANES)
+    packed = aligned((blocks, *values.shape[1:], LANES))
+    packed[...] = np.moveaxis(np.resize(values, (blocks, LANES, *values.shape[1:])), 1, -1)
+    return packed
+
+
+def _kind_of(*kinds: Any) -> Any:
+    return _LANES if _LANES in kinds else types.float64
+
+
+def _as(kind: Any, context: Any, builder: Any, value: Any, given: Any) -> Any:
+    """A value as a float, or as a vector with it in every lane."""
+    if given == _LANES:
+        return value
+    value = context.cast(builder, value, given, types.float64)
+    if kind != _LANES:
+        return value
+    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+
+
+def _row_kind(array: Any) -> Any:
+    return (
+        None
+        if array.layout != "C" or array.dtype != types.float64
+        else _LANES
+        if array.ndim == 2
+        else types.float64
+    )
+
+
+def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array, index = signature.args[:2]
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    rows = builder.bitcast(data, context.get_value_type(_row_kind(array)).as_pointer())
+    return builder.gep(rows, [context.cast(builder, arguments[1], index, types.intp)])
+
+
+@intrinsic
+def _load(_typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, signature, arguments), align=8)
+
+    return _row_kind(array)(array, index), generate
+
+
+@intrinsic
+def _store(_typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        stored = _as(_row_kind(array), context, builder, arguments[2], value)
+        builder.store(stored, _row_pointer(context, builder, signature, arguments), align=8)
+
+    return types.none(array, index, value), generate
+
+
+@intrinsic
+def _if_below(_typing: Any, value: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    kind = _kind_of(value, limit, then, otherwise)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        a, b, c, d = (
+            _as(kind, context, builder, *pair) for pair in zip(arguments, signature.args, strict=True)
+        )
+        return builder.select(builder.fcmp_ordered("<", a, b), c, d)
+
+    return kind(value, limit, then, otherwise), generate
+
+
+load: Callable[..., Any] = _load
+store: Callable[..., None] = _store
+if_below: Callable[..., Any] = _if_below
+"""`then` in the lanes where `value < limit`, and `otherwise` in the rest."""
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_typing: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            operands = [
+                _as(_LANES, context, builder, *pair) for pair in zip(arguments, signature.args, strict=True)
+            ]
+            return getattr(builder, instruction)(*operands)
+
+        return _LANES(left, right), generate
+
+    def choose(left: Any, right: Any) -> Any:
+        return (lambda left, right: call(left, right)) if _LANES in (left, right) else None
+
+    call: Any = apply
+    overload(operation, strict=False)(choose)
+
+
+for _operation, _instruction in (
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+    (operator.truediv, "fdiv"),
+):
+    _define(_operation, _instruction)
