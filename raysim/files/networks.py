@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
+import pyarrow as pa
+
 from estimators.errors import InputError
 from estimators.graph.network import Dropped, Network
 from raysim.files.contents import Contents, read_contents
@@ -69,6 +71,7 @@ def read_network(
 
     contents = read_contents(path)
     listing = _reader(contents, options)(contents, options)
+    pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
     network = Network.from_edges(
         listing.labels,
         listing.tails,

@@ -20,6 +20,7 @@ from raysim.files.contents import DAMAGE, Contents
 SPACES = " "  # any run of spaces and tabs
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
 
+_BLOCK = 50_000  # lines
 _BARE_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
@@ -81,19 +82,33 @@ def text_lines(contents: Contents) -> pa.Array:
 
 def split_lines(source: str, lines: pa.Array, separator: str, *, strict: bool = True) -> Rows:
     """Cut lines into cells. Arrow does it, unless quotes hide a separator or a line end."""
-    if separator == SPACES:
-        split = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        split = pc.split_pattern(lines, separator)
-    cells = split.flatten() if separator == SPACES else pc.utf8_trim_whitespace(split.flatten())
-    quoted = pc.starts_with(cells, '"')
-    if pc.any(quoted).as_py():
-        inner = pc.utf8_slice_codeunits(cells, 1, -1)
-        plain = pc.and_(pc.ends_with(cells, '"'), pc.equal(pc.count_substring(cells, '"'), 2))
-        if pc.any(pc.and_not(quoted, plain)).as_py():
+    blocks, widths = [pa.array([], pa.large_string())], [np.zeros(1, np.int64)]
+    for start in range(0, len(lines), _BLOCK):  # so that the copies on the way stay small
+        block = lines[start : start + _BLOCK]
+        if separator == SPACES:
+            split = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(block))
+        else:
+            split = pc.split_pattern(block, separator)
+        cells = _unquoted(
+            split.flatten() if separator == SPACES else pc.utf8_trim_whitespace(split.flatten())
+        )
+        if cells is None:
             return _from_records(source, _quoted_records(source, lines, separator, strict), separator)
-        cells = pc.if_else(quoted, pc.utf8_trim_whitespace(inner), cells)
-    return _without_empties(source, cells, split.offsets.to_numpy(), np.arange(1, len(lines) + 1), separator)
+        blocks.append(cells)
+        widths.append(np.diff(split.offsets))
+    offsets = np.cumsum(np.concatenate(widths))
+    return _without_empties(source, pa.concat_arrays(blocks), offsets, np.arange(1, len(offsets)), separator)
+
+
+def _unquoted(cells: pa.Array) -> pa.Array | None:
+    """The cells without the quotes round them, or None if some quotes do more than that."""
+    quoted = pc.starts_with(cells, '"')
+    if not pc.any(quoted).as_py():
+        return cells
+    plain = pc.and_(pc.ends_with(cells, '"'), pc.equal(pc.count_substring(cells, '"'), 2))
+    if pc.any(pc.and_not(quoted, plain)).as_py():
+        return None
+    return pc.if_else(quoted, pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(cells, 1, -1)), cells)
 
 
 def worksheets(contents: Contents) -> Iterator[Rows]:
@@ -134,7 +149,7 @@ def _quoted_records(
         lines = pc.replace_substring(pc.ascii_trim_whitespace(lines), "\t", " ")
     elif separator != "\t":  # the csv module allows padding before a quoted cell, but not after it
         lines = pc.replace_substring_regex(lines, rf'([^"\s{separator}](?:"")*") +([{separator}]|$)', r"\1\2")
-    blocks = (lines[start : start + 50_000].to_pylist() for start in range(0, len(lines), 50_000))
+    blocks = (lines[start : start + _BLOCK].to_pylist() for start in range(0, len(lines), _BLOCK))
     ended = (line + "\n" for block in blocks for line in block)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1

@@ -74,6 +74,7 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> Table:
     if not len(table):
         raise InputError(f"{table.source} has a header but no rows; give a table with data in it")
     _check_rows(table.source, len(table), MAX_ROWS)
+    pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
     return table
 
 

@@ -54,6 +54,14 @@ def test_what_the_csv_module_writes_is_read_back(saved, rows, separator, quoting
     assert list(zip(*(table.column(name).text() for name in NAMES), strict=True)) == rows
 
 
+@pytest.mark.parametrize("last", ["z", '"z"', '"z, ""z"""'])
+def test_lines_are_counted_across_blocks(saved, monkeypatch, last):
+    monkeypatch.setattr("raysim.files.rows._BLOCK", 2)
+    table = read_table(saved(f"node,time\na,1\n\nb,2\n{last},3\n"), NAMES)
+    assert table.lines.tolist() == [2, 4, 5]
+    assert table.column("time").numbers().tolist() == [1, 2, 3]
+
+
 def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])

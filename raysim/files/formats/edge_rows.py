@@ -67,7 +67,7 @@ def _are_edges(lines: pa.Array, tagged: np.ndarray, top: Rows, first_plain: int 
         # No other sign of hashtags: it takes a word, and a place among the edges or a link to a known node.
         numbered = all(spells_number(top.column(end)).all() for end in (0, 1))
         known = flags(pc.is_in(heads, top.cells))
-        fits &= ~matches(rows.column(0), r"^.\d+$") & (known | ((tagged[at] > first_plain) & ~numbered))
+        fits &= ~matches(rows.column(0), r"^.\d+$") & (known | ((tagged[at] > first_plain) & (not numbered)))
     return at[fits]
 
 
