@@ -8,8 +8,12 @@ import click
 from estimators.errors import InputError
 from raysim.cli.locate import locate
 from raysim.cli.network import network
+from raysim.cli.place import place
 from raysim.cli.plot import plot
+from raysim.cli.replay import replay
+from raysim.cli.report import report
 from raysim.cli.run import run
+from raysim.cli.status import status
 from raysim.cli.summary import compare, summary
 
 
@@ -20,11 +24,15 @@ def commands() -> None:
 
 
 commands.add_command(run)
+commands.add_command(status)
 commands.add_command(summary)
 commands.add_command(compare)
 commands.add_command(plot)
+commands.add_command(report)
+commands.add_command(replay)
 commands.add_command(network)
 commands.add_command(locate)
+commands.add_command(place)
 
 
 def main(arguments: list[str] | None = None) -> None:

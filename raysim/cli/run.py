@@ -37,7 +37,7 @@ def run(
     """
     from raysim.cli.tables import show_points, show_summary
     from raysim.cluster.session import Session
-    from raysim.engine.runner import check_folder, run_sweep
+    from raysim.engine.runner import announce, check_folder, run_sweep
     from raysim.engine.shards import ExperimentError
     from raysim.files.export import csv_text
     from raysim.store.folder import Folder
@@ -54,8 +54,11 @@ def run(
             plan = sweep.plan(folder, workers=workers)
             click.echo(f"{sweep.name}: {plan}\n{show_points(plan.points)}")
         return
-    for sweep, folder in zip(sweeps[1:], folders[1:], strict=True):
-        check_folder(sweep, folder)  # before the first one's hours of work
+    for prepare in (
+        (check_folder, announce) if len(sweeps) > 1 else ()
+    ):  # before the first one's hours of work
+        for sweep, folder in zip(sweeps, folders, strict=True):
+            prepare(sweep, folder)
     finished = []
     try:
         with session:

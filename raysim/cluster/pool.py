@@ -7,6 +7,21 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 
+class WorkerError(OSError):
+    """The workers cannot do a piece of work, however often they try. The message is one line."""
+
+
+class Recovery(Generic[Piece]):
+    """What a pool needs to know of a piece whose worker has died."""
+
+    def split(self, piece: Piece, *, out_of_memory: bool) -> list[Piece]:
+        """Smaller pieces that do the same work, or else the piece alone."""
+        return [piece]
+
+    def describe(self, piece: Piece) -> str:
+        return "a piece of the work"
+
+
 class Pool(Protocol, Generic[Piece, Result]):
     """Runs `function(common, piece)` for each piece that is submitted."""
 
@@ -20,10 +35,16 @@ class Pool(Protocol, Generic[Piece, Result]):
 
     def has_room(self) -> bool: ...
 
+    def expect(self, seconds: float) -> None:
+        """Say how much work is left, in seconds of one core. A cluster is asked to grow to fit it."""
+
     def submit(self, piece: Piece) -> None: ...
 
     def collect(self) -> list[tuple[Piece, Result]]:
-        """Wait a moment, and return the pieces that have finished, with their results."""
+        """Wait a moment, and return the pieces that have finished, with their results.
+
+        A piece whose worker died is run again, and may come back as the smaller ones that it was split into.
+        """
 
 
 class InProcess(Generic[Piece, Result]):
@@ -41,6 +62,9 @@ class InProcess(Generic[Piece, Result]):
 
     def has_room(self) -> bool:
         return not self._pieces
+
+    def expect(self, seconds: float) -> None:
+        pass
 
     def submit(self, piece: Piece) -> None:
         self._pieces.append(piece)

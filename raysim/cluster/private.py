@@ -3,19 +3,30 @@
 import logging
 import os
 import secrets
+import shutil
+import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
 from unittest import mock
 
-QUIET = {
+from raysim.cluster.signals import uninterrupted
+
+_OFFLINE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "off:",
     # Under `uv run`, Ray would upload the working folder and run the workers in the copy.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Despite its name, this binds every port to loopback and skips the look-up of our address by 8.8.8.8.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
-# Despite its name, this switch binds every port to loopback and skips the look-up of our address by 8.8.8.8.
-_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_LONGEST_ROOT = 22
+"""A socket's path may have 103 characters. Our folder and Ray's own names take up to 81 of them."""
+_REMOVE_AFTER_US = (
+    "import shutil, sys, time; sys.stdin.read(); time.sleep(1); shutil.rmtree(sys.argv[1], True)"
+)
 
 
 @contextmanager
@@ -25,10 +36,18 @@ def offline() -> Iterator[None]:
     from ray._private import ray_constants
 
     with (
-        mock.patch.dict(os.environ, QUIET | _LOOPBACK_ONLY),
+        variables(_OFFLINE),
         mock.patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
-        # Even with statistics and the dashboard off, this process probes the clouds' metadata addresses.
-        mock.patch.object(ray._private.node.Node, "start_api_server"),
+        # Even with statistics and the dashboard off, the API server probes the clouds' metadata addresses.
+        # The other two serve the autoscaler and the logs, and would double the time to start and stop.
+        mock.patch.multiple(
+            ray._private.node.Node,
+            start_api_server=mock.DEFAULT,
+            start_monitor=mock.DEFAULT,
+            start_log_monitor=mock.DEFAULT,
+        ),
+        # With ray[default] installed, each node would also serve metrics and accept jobs.
+        mock.patch.object(ray._private.utils, "get_dashboard_dependency_error", ImportError),
     ):
         yield
 
@@ -37,24 +56,79 @@ def offline() -> Iterator[None]:
 def private_ray(workers: int) -> Iterator[None]:
     """Start Ray with this many cores, and wait for all of its processes to end afterwards."""
     import ray
+
+    with (
+        offline(),
+        own_token(),
+        scratch_folder() as folder,
+        connected(
+            address="local",
+            num_cpus=workers,
+            num_gpus=0,
+            include_dashboard=False,
+            job_config=ray.job_config.JobConfig(_py_driver_sys_path=list(map(os.path.abspath, sys.path))),
+            _temp_dir=folder,
+        ),
+    ):
+        yield
+
+
+@contextmanager
+def connected(**options: Any) -> Iterator[None]:
+    """From `ray.init` to `ray.shutdown`, quietly, with the process's hooks left as they were."""
+    import ray
+
+    on_exception = sys.excepthook
+    try:
+        with uninterrupted(), mock.patch.object(ray._private.utils, "set_sigterm_handler"):
+            ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
+        sys.excepthook = on_exception
+        yield
+    finally:
+        with uninterrupted():
+            ray.shutdown(wait_for_processes=True)
+
+
+@contextmanager
+def own_token() -> Iterator[None]:
+    """With a token of its own, Ray neither writes one into the home folder nor prints that it did."""
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-    # With a token of its own, Ray neither writes one into the home folder nor prints that it did.
-    with offline(), mock.patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex(32)):
+    with variables({"RAY_AUTH_TOKEN": secrets.token_hex(32)}), ExitStack() as stack:
         AuthenticationTokenLoader.instance().reset_cache()
+        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+        yield
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """For Ray's sockets and logs. A second process removes it if this one is killed."""
+    root = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
+    fits = len(os.fsencode(root)) <= _LONGEST_ROOT or os.name != "posix"
+    os.makedirs(root, exist_ok=True)
+    folder = tempfile.mkdtemp(prefix="raysim-", dir=root if fits else "/tmp")
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _REMOVE_AFTER_US, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as remover:
         try:
-            ray.init(
-                address="local",
-                num_cpus=workers,
-                num_gpus=0,
-                include_dashboard=False,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-                job_config=ray.job_config.JobConfig(
-                    _py_driver_sys_path=[os.path.abspath(path) for path in sys.path]
-                ),
-            )
-            yield
+            yield folder
         finally:
-            ray.shutdown(wait_for_processes=True)
-            AuthenticationTokenLoader.instance().reset_cache()
+            shutil.rmtree(folder, ignore_errors=True)
+            remover.kill()
+
+
+@contextmanager
+def variables(values: Mapping[str, str]) -> Iterator[None]:
+    """Set these environment variables for a while, and touch no others."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)

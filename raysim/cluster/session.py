@@ -1,16 +1,13 @@
 """Which Ray a run uses. Ray is neither imported nor started until there is work for it."""
 
-import logging
 import os
-import signal
-import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Self
 
 from estimators.errors import check_integer
-from raysim.cluster.pool import InProcess, Piece, Pool, Result
+from raysim.cluster.pool import InProcess, Piece, Pool, Recovery, Result
+from raysim.cluster.signals import tidy_before_ending
 
 MAX_WORKERS = 100_000
 
@@ -34,10 +31,17 @@ class Session:
     def __init__(self, *, workers: int | None = None, address: str | None = None) -> None:
         self.workers = None if workers is None else local_workers(workers)
         self.in_process = self.workers == 1 and address is None
-        self.address = address or os.environ.get("RAY_ADDRESS") or None
+        named = address or os.environ.get("RAY_ADDRESS") or "local"
+        self.address = None if named == "local" else named
+        if address and self.address:
+            from raysim.cluster.attach import check_address
+
+            check_address(str(address))
+        self.is_private = False
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
+        self._stack.enter_context(tidy_before_ending())
         return self
 
     def __exit__(self, *_raised: Any) -> None:
@@ -47,20 +51,20 @@ class Session:
         """Make sure that Ray is running. `warm_up` is called here if the workers are on this machine."""
         import ray
 
+        from raysim.cluster.attach import attached_ray, check_address
+        from raysim.cluster.private import private_ray
+
         if self.address is None:
             warm_up()
         if ray.is_initialized():
             return
-        self._stack.enter_context(_process_hooks_kept())
         if self.address is None:
-            from raysim.cluster.private import private_ray
-
             # More processes than that would only take memory from each other.
             cores = local_workers(None)
             self._stack.enter_context(private_ray(min(self.workers or cores, 4 * cores)))
+            self.is_private = True
         else:
-            self._stack.callback(ray.shutdown)
-            ray.init(address=self.address, log_to_driver=False, logging_level=logging.ERROR)
+            self._stack.enter_context(attached_ray(check_address(self.address)))
 
     @contextmanager
     def pool(
@@ -68,26 +72,22 @@ class Session:
         function: Callable[[Any, Piece], Result],
         common: Any,
         *,
-        warm_up: Callable[[], None] = lambda: None,
+        warm_up: Callable[[], None] | None = None,
+        recovery: Recovery[Piece] | None = None,
     ) -> Iterator[Pool[Piece, Result]]:
-        """A pool that runs `function(common, piece)`. `common` enters the object store once."""
+        """A pool that runs `function(common, piece)`.
+
+        `common` enters the object store once, and `warm_up` is called once on each node before any piece.
+        """
         if self.in_process:
             yield InProcess(function, common)
             return
-        self.start(warm_up)
+        self.start()
         from raysim.cluster.tasks import Tasks
+        from raysim.cluster.worker import Work
 
-        with closing(Tasks(function, common, self.workers)) as tasks:
+        work = Work(function, common, warm_up)
+        limit = None if self.is_private else self.workers
+        tasks: Tasks[Piece, Result] = Tasks(work, recovery or Recovery(), limit, can_grow=not self.is_private)
+        with closing(tasks):
             yield tasks
-
-
-@contextmanager
-def _process_hooks_kept() -> Iterator[None]:
-    """Ray installs its own handlers and leaves them there."""
-    on_exception, on_terminate = sys.excepthook, signal.getsignal(signal.SIGTERM)
-    try:
-        yield
-    finally:
-        sys.excepthook = on_exception
-        if on_terminate is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_terminate)

@@ -3,7 +3,6 @@
 import math
 import sys
 import time
-from collections.abc import Callable
 
 from tqdm import tqdm
 
@@ -16,28 +15,30 @@ class Progress:
         self._name, self._shown = name, shown
         self._began = self._last = time.monotonic()
         self._width = 0
-        self._done = self._total = 0
+        self.done = self._total = self.workers = 0
+        self.seconds_left = math.inf
 
     def expect(self, rows: int) -> None:
         self._total += rows
 
-    def advance(self, rows: int, seconds_left: Callable[[], float]) -> None:
+    def advance(self, rows: int, seconds_left: float, workers: int) -> None:
         """The time left comes from the measured cost of each batch, not from the count of rows."""
-        self._done += rows
+        self.done += rows
+        self.seconds_left, self.workers = seconds_left, workers
         now = time.monotonic()
         if now - self._last >= (0.2 if self._live else max(5, (now - self._began) / 10)):
             self._last = now
-            self._show(seconds_left(), end="")
+            self._show(seconds_left, end="")
 
     def close(self) -> None:
         if self._total:
-            self._show(0 if self._done == self._total else math.inf, end="\n")
+            self._show(0 if self.done == self._total else math.inf, end="\n")
 
     def _show(self, seconds_left: float, end: str) -> None:
         if not self._shown:
             return
         line = tqdm.format_meter(
-            self._done,
+            self.done,
             self._total,
             time.monotonic() - self._began,
             prefix=self._name,

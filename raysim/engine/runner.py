@@ -1,11 +1,13 @@
 """Bring a folder up to a sweep's definition."""
 
 import dataclasses
+import functools
 import logging
+import math
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from raysim.cluster.pool import Pool
+from raysim.cluster.pool import Pool, Recovery
 from raysim.cluster.session import Session
 from raysim.engine.fingerprint import fingerprint
 from raysim.engine.measures import to_json
@@ -13,6 +15,7 @@ from raysim.engine.progress import Progress
 from raysim.engine.results import Results, points_table
 from raysim.engine.scheduler import Scheduler, missing_blocks
 from raysim.engine.shards import Job, Outcome, Shard, run_shard
+from raysim.engine.status import Status, stored_status
 from raysim.engine.stopping import run_until
 from raysim.store.folder import Folder
 from raysim.store.manifest import Manifest
@@ -26,13 +29,14 @@ logger = logging.getLogger(__name__)
 
 def run_sweep(sweep: "Sweep", folder: Folder, session: Session, *, progress: bool = True) -> Results:
     """Compute the rows that the folder lacks. Ray starts only if there are some."""
-    with folder.locked(), ExitStack() as stack:
+    with folder.locked() as claim, ExitStack() as stack:
         parts = Parts(folder)
         manifest = manifest_of(sweep).continuing(folder, has_rows=bool(parts))
         parts.mend()
         manifest.write(folder)
         bar = Progress(sweep.name or sweep.protocol.name, shown=progress)
         stack.callback(bar.close)
+        claim.note = functools.partial(_note, stored_status(manifest, parts), bar)
         if session.in_process:
             stack.callback(_note_own_changes, sweep, manifest, folder)
         filler = _Filler(sweep, job_of(sweep, manifest), parts, session, bar, stack)
@@ -57,6 +61,12 @@ def run_sweep(sweep: "Sweep", folder: Folder, session: Session, *, progress: boo
 def check_folder(sweep: "Sweep", folder: Folder) -> None:
     """Raise now if running the sweep there would be refused later."""
     manifest_of(sweep).continuing(folder, has_rows=bool(folder.names(ROWS)))
+
+
+def announce(sweep: "Sweep", folder: Folder) -> None:
+    """Record a sweep that waits for its turn, so that `raysim status` counts it."""
+    with folder.locked():
+        manifest_of(sweep).continuing(folder, has_rows=bool(folder.names(ROWS))).write(folder)
 
 
 def manifest_of(sweep: "Sweep") -> Manifest:
@@ -87,6 +97,14 @@ def job_of(sweep: "Sweep", manifest: Manifest) -> Job:
     return Job(sweep.protocol, sweep.expanded, sweep.seed, dict(zip(schema.names, schema.types, strict=True)))
 
 
+def _note(before: Status, bar: Progress) -> dict[str, Any]:
+    """What `raysim status` is told while the run lasts."""
+    seconds_left = bar.seconds_left if math.isfinite(bar.seconds_left) and not before.is_cap else None
+    return before._replace(
+        state="running", rows=before.rows + bar.done, workers=bar.workers, seconds_left=seconds_left
+    )._asdict()
+
+
 def _note_own_changes(sweep: "Sweep", manifest: Manifest, folder: Folder) -> None:
     """Code that fills a global cache as it runs has another fingerprint afterwards, and is still the same."""
     if (code := fingerprint(sweep.protocol)) not in manifest.code:
@@ -94,7 +112,7 @@ def _note_own_changes(sweep: "Sweep", manifest: Manifest, folder: Folder) -> Non
         manifest.write(folder)
 
 
-class _Filler:
+class _Filler(Recovery[Shard]):
     """Keeps the workers busy with missing rows, and stores each shard as it comes back."""
 
     def __init__(
@@ -109,23 +127,32 @@ class _Filler:
         blocks = missing_blocks(self._groups, spans, self._parts.coverage)
         if not blocks:
             return
-        scheduler = self._scheduler
+        scheduler, job = self._scheduler, self._job
         scheduler.add(blocks)
         self._bar.expect(sum(block.rows for block in blocks))
         if self._pool is None:
-            opened = self._session.pool(run_shard, self._job, warm_up=self._job.experiment.warm_up)
+            opened = self._session.pool(run_shard, job, warm_up=job.experiment.warm_up, recovery=self)
             self._pool = self._stack.enter_context(opened)
         pool = self._pool
         while scheduler or pool.running:
             while scheduler and pool.has_room():
                 pool.submit(scheduler.next_shard(pool.slots))
-            rows, errors = 0, []
-            for shard, outcome in pool.collect():
-                if outcome.part:
-                    self._parts.add(outcome.part)
-                    rows += sum(block.rows for block in outcome.part.blocks)
-                errors += [outcome.error] if outcome.error else []
+            finished = pool.collect()
+            parts = [outcome.part for _, outcome in finished if outcome.part]
+            self._parts.add_all(parts)
+            for shard, outcome in finished:
                 scheduler.finished(shard, outcome)
-            self._bar.advance(rows, lambda: scheduler.seconds_waiting() / pool.slots)
-            if errors:
-                raise errors[0]
+            seconds = scheduler.seconds_left()
+            pool.expect(seconds)
+            rows = sum(block.rows for part in parts for block in part.blocks)
+            self._bar.advance(rows, seconds / pool.slots, pool.slots)
+            for _, outcome in finished:
+                if outcome.error:
+                    raise outcome.error
+
+    def split(self, piece: Shard, *, out_of_memory: bool) -> list[Shard]:
+        return self._scheduler.split(piece, out_of_memory=out_of_memory)
+
+    def describe(self, piece: Shard) -> str:
+        block = piece.blocks[0]
+        return f"realization {block.start} of {self._job.points.describe(block.points[0])}"

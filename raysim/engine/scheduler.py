@@ -15,6 +15,7 @@ SHORTEST, USUAL, LONGEST = 0.05, 1.0, 20.0
 SHARDS_A_SECOND = 100
 """What the driver is asked to handle at most, however many cores there are."""
 MAX_SHARD_ROWS = 2**18
+_SPLIT = 8
 
 
 def missing_blocks(groups: Iterable[Sequence[int]], spans: Spans, coverage: Coverage) -> list[Block]:
@@ -35,6 +36,22 @@ def missing_blocks(groups: Iterable[Sequence[int]], spans: Spans, coverage: Cove
     return blocks
 
 
+def split_shard(shard: Shard, *, by_points: bool) -> list[Shard]:
+    """Up to `_SPLIT` smaller shards with the same rows, or the shard itself if it is a single row."""
+    (points, start, stop), *others = shard.blocks
+    if others:
+        pieces = [shard.blocks[first:last] for first, last in _spans(0, len(shard.blocks), _SPLIT)]
+    elif len(points) > 1 and (by_points or stop - start == 1):
+        pieces = [(Block(points[first:last], start, stop),) for first, last in _spans(0, len(points), 2)]
+    else:
+        pieces = [(Block(points, first, last),) for first, last in _spans(start, stop, _SPLIT)]
+    return [shard._replace(blocks=blocks) for blocks in pieces]
+
+
+def _spans(start: int, stop: int, count: int) -> Iterable[tuple[int, int]]:
+    return pairwise(sorted({start + (stop - start) * step // count for step in range(count + 1)}))
+
+
 class Scheduler:
     """Hands out blocks in turn, so that all points advance together and their costs are soon known."""
 
@@ -43,7 +60,10 @@ class Scheduler:
         self._row_seconds: dict[int, float] = {}  # by the first point of a block
         self._typical: float | None = None
         self._rows = 0  # waiting
+        self._widest = self._most_rows = MAX_SHARD_ROWS  # of a block and of a shard; memory can lower them
         self._began = time.monotonic()
+        self._rows_out = 0  # handed out and not yet back
+        self._mean_seconds, self._mean_expires = math.inf, -math.inf
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
@@ -58,10 +78,10 @@ class Scheduler:
         seconds = self._target(slots)
         blocks: list[Block] = []
         room, rows = seconds, 0
-        while self._waiting and room > 0 and rows < MAX_SHARD_ROWS:
+        while self._waiting and room > 0 and rows < self._most_rows:
             block = self._narrowed(self._waiting.popleft(), seconds, slots)
             cost = self._cost(block) * len(block.points)
-            fitting = min(room / cost, (MAX_SHARD_ROWS - rows) / len(block.points))
+            fitting = min(room / cost, (self._most_rows - rows) / len(block.points))
             taken = block._replace(stop=min(block.stop, block.start + max(1, int(fitting))))
             blocks.append(taken)
             room, rows = room - cost * (taken.stop - taken.start), rows + taken.rows
@@ -69,10 +89,12 @@ class Scheduler:
                 self._waiting.append(block._replace(start=taken.stop))
                 break
         self._rows -= rows
+        self._rows_out += rows
         return Shard(tuple(blocks), max(2 * seconds, USUAL))
 
     def finished(self, shard: Shard, outcome: Outcome) -> None:
         """Learn the costs, and take back what the shard did not get to."""
+        self._rows_out -= sum(block.rows for block in shard.blocks)
         done = outcome.part.blocks if outcome.part else ()
         for block, seconds in zip(done, outcome.seconds, strict=True):
             self._row_seconds[block.points[0]] = max(seconds / block.rows, 1e-8)
@@ -81,9 +103,24 @@ class Scheduler:
         rest = [asked._replace(start=run.stop) for asked, run in zip(shard.blocks, done, strict=False)]
         self.add(block for block in (*rest, *shard.blocks[len(done) :]) if block.rows)
 
-    def seconds_waiting(self) -> float:
-        """Of one core, for the rows not yet handed out; infinite until some cost is known."""
-        return sum(self._cost(block) * block.rows for block in self._waiting)
+    def split(self, shard: Shard, *, out_of_memory: bool) -> list[Shard]:
+        """For a shard whose worker died. If it was too large, later ones are made smaller too."""
+        width = len(shard.blocks[0].points)
+        if out_of_memory and len(shard.blocks) == 1 and width > 1:
+            self._widest = min(self._widest, -(-width // 2))
+        elif out_of_memory:
+            self._most_rows = min(self._most_rows, -(-sum(block.rows for block in shard.blocks) // 2))
+        return split_shard(shard, by_points=out_of_memory)
+
+    def seconds_left(self) -> float:
+        """Of one core, for the rows that are not back yet; infinite until some cost is known."""
+        began = time.monotonic()
+        if self._typical and began > self._mean_expires:
+            waiting = sum(self._cost(block) * block.rows for block in self._waiting)
+            self._mean_seconds = waiting / self._rows if self._rows else self._typical
+            self._mean_expires = began + 100 * (time.monotonic() - began)  # there can be a million blocks
+        rows = self._rows + self._rows_out
+        return rows * self._mean_seconds if rows else 0.0
 
     def _cost(self, block: Block) -> float:
         return self._row_seconds.get(block.points[0], self._typical or math.inf)
@@ -98,7 +135,7 @@ class Scheduler:
         """Splitting a batch repeats its shared work, so it is done only when cores would idle otherwise."""
         width = len(block.points)
         few = slots > 1 and self._rows < slots * width and self._cost(block) * width > seconds
-        keep = min(-(-self._rows // slots) if few else width, MAX_SHARD_ROWS)
+        keep = min(-(-self._rows // slots) if few else width, self._widest)
         if keep >= width:
             return block
         self._waiting.appendleft(block._replace(points=block.points[keep:]))

@@ -52,10 +52,8 @@ class Parts:
         self._schemas: dict[str, pa.Schema] = {}
         self._unsound: dict[str, str] = {}
         known: dict[tuple[int, ...], tuple[int, ...]] = {}
-        for name in folder.names(ROWS):
-            if not name.endswith(".parquet") or name.startswith("."):
-                continue
-            content = folder.read(f"{ROWS}/{name}")
+        names = [name for name in folder.names(ROWS) if name.endswith(".parquet") and name[0] != "."]
+        for name, content in zip(names, folder.read_each(f"{ROWS}/{name}" for name in names), strict=True):
             if name != _name(content):
                 self._unsound[name] = "is damaged, or was not written by raysim"
                 continue
@@ -101,26 +99,35 @@ class Parts:
         if self.schema != before:
             self._widen()
 
+    def add_all(self, parts: Sequence[Part]) -> None:
+        """Those that already have the folder's schema are written side by side."""
+        parts = list(parts)
+        while odd := [index for index, part in enumerate(parts) if part.schema != self.schema]:
+            self.add(parts.pop(odd[0]))
+        self.folder.write_all({f"{ROWS}/{part.name}": part.content for part in parts})
+        for part in parts:
+            self._register(part.name, part.schema, part.blocks)
+
     def tables(self, spans: Spans, columns: Sequence[str], rows: int = 2**18) -> Iterator[pa.Table]:
         """The rows within `spans`, unordered, some `rows` at a time. `POINT` is a position in `spans`."""
         names = list(dict.fromkeys([POINT, REALIZATION, *columns]))
         held: list[pa.Table] = []
         count = 0
-        for name, blocks in list(self._blocks.items()):
-            if any(_meets(block, spans) for block in blocks):
-                held.append(conform(self._read(name, names), pa.schema(map(self.schema.field, names))))
-                count += len(held[-1])
+        wanted = [name for name, blocks in self._blocks.items() if any(_meets(one, spans) for one in blocks)]
+        for name, content in zip(
+            wanted, self.folder.read_each(f"{ROWS}/{name}" for name in wanted), strict=True
+        ):
+            present = [column for column in names if column in self._schemas[name].names]
+            held.append(conform(_decode(content, present), pa.schema(map(self.schema.field, names))))
+            count += len(held[-1])
             if count >= rows:
                 yield _within(pa.concat_tables(held), spans)
                 held, count = [], 0
         if held:
             yield _within(pa.concat_tables(held), spans)
 
-    def _read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        present = (
-            None if columns is None else [column for column in columns if column in self._schemas[name].names]
-        )
-        return _decode(self.folder.read(f"{ROWS}/{name}"), present)
+    def _read(self, name: str) -> pa.Table:
+        return _decode(self.folder.read(f"{ROWS}/{name}"))
 
     def _write(self, part: Part) -> None:
         self.folder.write(f"{ROWS}/{part.name}", part.content)
