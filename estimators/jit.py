@@ -22,8 +22,8 @@ def kernel(function: Function) -> Function:
 
 
 def borrowing(function: Function) -> Function:
-    """A `kernel` that allocates nothing, and so need not count references to the arrays that it is passed."""
-    return _compile(function, _nrt=False)
+    """A `kernel` for an inner loop. It allocates nothing, so a call to it counts no references."""
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 def inlined(function: Function) -> Function:

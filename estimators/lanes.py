@@ -42,7 +42,12 @@ def aligned(shape: tuple[int, ...]) -> np.ndarray:
 
 
 def in_lanes(values: np.ndarray) -> np.ndarray:
-    """(outbreaks, ...) as (blocks, ..., `LANES`). Spare lanes repeat the first outbreaks."""
+    """(outbreaks, ...) as (blocks, ..., `LANES`). Spare lanes repeat the first outbreaks.
+
+    One outbreak alone stays as it is: one block of plain floats.
+    """
+    if len(values) == 1:
+        return np.ascontiguousarray(values)
     blocks = -(-len(values) // LANES)
     packed = aligned((blocks, *values.shape[1:], LANES))
     packed[...] = np.moveaxis(np.resize(values, (blocks, LANES, *values.shape[1:])), 1, -1)

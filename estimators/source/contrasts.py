@@ -82,7 +82,7 @@ def log_likelihood(
 ) -> tuple[float, float, float]:
     """From one outbreak's sums: the score, its tiebreak, and the quadratic term of the score.
 
-    At β = 1 the variance σ² is 0. The score is then the quadratic term times σ², and the determinant breaks ties.
+    At β = 1, σ² is 0. The score is then the quadratic term times σ², and the determinant breaks ties.
     """
     if beta == 0:
         return -math.inf, 0.0, 0.0

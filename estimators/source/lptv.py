@@ -3,7 +3,7 @@
 import numpy as np
 
 from estimators.jit import kernel
-from estimators.lanes import LANES, aligned, in_lanes, load
+from estimators.lanes import aligned, in_lanes, load
 from estimators.source.contrasts import ROWS, SUMS, as_reports, log_likelihood, prune
 from estimators.source.observations import Observations, Scores
 from estimators.source.routes import Routes, find_routes
@@ -12,7 +12,7 @@ from estimators.source.trees import Tree, as_targets, empty_tree, grow_tree
 
 def lptv(observations: Observations) -> Scores:
     """−½ (d − μ_s)ᵀ Λ_s⁻¹ (d − μ_s) − ½ ln|Λ_s|, up to a constant."""
-    # One outbreak alone runs fastest without lanes. With several, `lptv-linear` may as well use the same trees.
+    # One outbreak runs fastest without lanes. With several, `lptv-linear` may as well use the same trees.
     alone = len(observations.beta) == 1
     scores = _likelihoods(observations, [1.0]) if alone else observations.once(_with_and_without_delay)
     return Scores(scores[0, 0], scores[1, 0])
@@ -35,13 +35,14 @@ def _likelihoods(observations: Observations, scales: list[float]) -> np.ndarray:
     observers = observations.observers[reported]
     reports = np.concatenate([as_reports(observations.times[:, reported])] * len(scales))
     mean_delay = np.concatenate([scale / np.where(beta > 0, beta, 1) for scale in scales])
-    lanes = () if len(reports) == 1 else (LANES,)
+    mean_delay = in_lanes(mean_delay)
+    lanes = mean_delay.shape[1:]
     scores = _score_all(
-        find_routes(network.adjacency, observers),
+        find_routes(network.adjacency, observers, everywhere=True),
         as_targets(np.ones(len(observers), bool)),
         empty_tree(network.nodes, len(observers)),
-        in_lanes(reports) if lanes else reports,
-        in_lanes(mean_delay) if lanes else mean_delay,
+        in_lanes(reports),
+        mean_delay,
         np.concatenate([beta] * len(scales)),
         aligned((ROWS * network.nodes, *lanes)),
         aligned((SUMS, *lanes)),

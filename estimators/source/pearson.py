@@ -5,93 +5,90 @@ import math
 import numpy as np
 
 from estimators.graph.adjacency import Adjacency
-from estimators.graph.bits import WORD
+from estimators.graph.bits import ONE, WORD
 from estimators.graph.waves import Wave, advance, start_wave
-from estimators.jit import inlined, kernel
+from estimators.jit import borrowing, kernel
+from estimators.lanes import aligned, in_lanes, load, store
 from estimators.source.observations import Observations, Scores
 
-_BYTE = np.uint64(255)
+_TWO, _THREE, _EIGHT, _BYTE = (np.uint64(number) for number in (2, 3, 8, 255))
+_TABLE_ROWS = 8 * 256 * 2
 
 
 def pearson(observations: Observations) -> Scores:
     """Eq. 4, and -inf where the times or a candidate's distances are all equal."""
-    reported = ~np.isnan(observations.times).all(axis=0)
-    times = observations.times.compress(reported, axis=1)
-    sums = _distance_sums(observations.network.adjacency, observations.observers[reported], times)
-    return Scores(_correlations(sums, times))
+    network, reported = observations.network, ~np.isnan(observations.times)
+    used = reported.any(axis=0)
+    # Two rows an observer: 1 and its time if it reported, and else 0 and 0.
+    reports = np.stack([reported, np.where(reported, observations.times, 0)], axis=2)[:, used]
+    rows = in_lanes(reports.reshape(len(reports), -1))
+    sums = aligned((len(rows), 3 * network.nodes, *rows.shape[2:]))
+    tables = aligned((len(rows), _TABLE_ROWS, *rows.shape[2:]))
+    _sum_distances(network.adjacency, observations.observers[used], rows, tables, sums)
+    return Scores(_correlations(sums.reshape(len(rows), network.nodes, 3, -1), observations.times))
 
 
 @kernel
-def _distance_sums(adjacency: Adjacency, observers: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Σd, Σd·t and Σd² over the reports, as (nodes, 3, outbreaks). No distance is ever stored.
+def _sum_distances(
+    adjacency: Adjacency, observers: np.ndarray, reports: np.ndarray, tables: np.ndarray, sums: np.ndarray
+) -> None:
+    """Fill three rows a node with Σd, Σd·t and Σd² over the reports. No distance is ever stored.
 
     Each node's distances are counted from the first of them, which keeps the sums small and exact.
     """
-    nodes, outbreaks = len(adjacency.offsets) - 1, len(times)
-    sums = np.zeros((nodes, 3, outbreaks))
-    first_distance = np.full(nodes, -1, np.int32)
+    first_distance = np.full(len(adjacency.offsets) - 1, -1, np.int32)
+    sums.fill(0)
     for start in range(0, len(observers), WORD):
         origins = observers[start : start + WORD]
-        table = _subset_sums(times, start, len(origins))
-        wave = start_wave(nodes, origins)
+        for block in range(len(reports)):
+            _sum_subsets(reports[block], start, len(origins), tables[block])
+        wave = start_wave(len(first_distance), origins)
         size, distance = len(origins), 0
         while size:
-            if outbreaks == 1:
-                _add_level(wave, size, distance, first_distance, table, sums, 1)
-            else:
-                _add_level(wave, size, distance, first_distance, table, sums, outbreaks)
+            for block in range(len(reports)):
+                _add_level(wave, size, distance, first_distance, tables[block], sums[block])
             size, distance = advance(adjacency, wave, size), distance + 1
-    return sums
 
 
-@kernel
-def _subset_sums(times: np.ndarray, start: int, count: int) -> np.ndarray:
-    """For each byte of a word and each value of it, the number of reports and the sum of their times."""
-    table = np.zeros((8, 256, 2, len(times)))
+@borrowing
+def _sum_subsets(reports: np.ndarray, start: int, count: int, table: np.ndarray) -> None:
+    """For each byte of a word and each value of it, two rows: the number of reports and their total time."""
+    for empty in range(0, _TABLE_ROWS, 512):
+        store(table, empty, 0.0)
+        store(table, empty + 1, 0.0)
     for observer in range(count):
-        byte, bit = observer // 8, 1 << observer % 8
-        for lower in range(bit):
-            for outbreak in range(len(times)):
-                time = times[outbreak, start + observer]
-                silent = math.isnan(time)
-                table[byte, bit + lower, 0, outbreak] = table[byte, lower, 0, outbreak] + (not silent)
-                table[byte, bit + lower, 1, outbreak] = table[byte, lower, 1, outbreak] + (
-                    0.0 if silent else time
-                )
-    return table
+        empty, half = observer // 8 * 512, 2 << observer % 8
+        for row in range(half):
+            store(
+                table,
+                empty + half + row,
+                load(table, empty + row) + load(reports, 2 * (start + observer) + row % 2),
+            )
 
 
-@inlined
+@borrowing
 def _add_level(
-    wave: Wave,
-    size: int,
-    distance: int,
-    first_distance: np.ndarray,
-    table: np.ndarray,
-    sums: np.ndarray,
-    outbreaks: int,
+    wave: Wave, size: int, distance: int, first_distance: np.ndarray, table: np.ndarray, sums: np.ndarray
 ) -> None:
     for entry in range(size):
         node, bits = wave.nodes[entry], wave.bits[entry]
         if first_distance[node] < 0:
             first_distance[node] = distance
-        hops = np.float64(distance - first_distance[node])
-        if hops == 0:
-            continue
-        for outbreak in range(outbreaks):
-            count, time = 0.0, 0.0
-            for byte in range(8):
-                subset = (bits >> np.uint64(8 * byte)) & _BYTE
-                count += table[byte, subset, 0, outbreak]
-                time += table[byte, subset, 1, outbreak]
-            sums[node, 0, outbreak] += hops * count
-            sums[node, 1, outbreak] += hops * time
-            sums[node, 2, outbreak] += hops * hops * count
+        hops, row = distance - first_distance[node], _TWO * (bits & _BYTE)
+        count, time = load(table, row), load(table, row + ONE)
+        for byte in range(ONE, _EIGHT):
+            row = _TWO * (byte << _EIGHT | bits >> _EIGHT * byte & _BYTE)
+            count, time = count + load(table, row), time + load(table, row + ONE)
+        row = _THREE * node
+        store(sums, row, load(sums, row) + hops * count)
+        store(sums, row + ONE, load(sums, row + ONE) + hops * time)
+        store(sums, row + _TWO, load(sums, row + _TWO) + hops * (hops * count))
 
 
 @kernel
 def _correlations(sums: np.ndarray, times: np.ndarray) -> np.ndarray:
-    scores = np.empty((len(times), len(sums)))
+    _, nodes, _, lanes = sums.shape
+    scores = np.empty((len(times), nodes))
     for outbreak in range(len(times)):
         count, total, spread = 0, 0.0, 0.0
         for time in times[outbreak]:
@@ -100,10 +97,10 @@ def _correlations(sums: np.ndarray, times: np.ndarray) -> np.ndarray:
         for time in times[outbreak]:
             if not math.isnan(time):
                 spread += (count * time - total) ** 2 / count
-        for node in range(len(sums)):
-            hops, cross, squares = sums[node, 0, outbreak], sums[node, 1, outbreak], sums[node, 2, outbreak]
+        own = sums[outbreak // lanes, :, :, outbreak % lanes]
+        for node in range(nodes):
+            hops, cross, squares = own[node, 0], own[node, 1], own[node, 2]
             scale = (count * squares - hops * hops) * spread
-            scores[outbreak, node] = (
-                (count * cross - hops * total) / math.sqrt(scale) if scale > 0 else -math.inf
-            )
+            covariance = count * cross - hops * total
+            scores[outbreak, node] = covariance / math.sqrt(scale) if scale > 0 else -math.inf
     return scores

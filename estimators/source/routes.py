@@ -23,9 +23,10 @@ _LARGEST_SIGNPOST = 8 + 3 * (WORD + 1)
 class Routes(NamedTuple):
     """Observers are taken in groups of 64, and observer k is bit k % 64 of group k // 64.
 
-    A signpost serves one node and one group. Its first 64 bytes give each observer's arm, counted in words
+    A place is a node with a group in its lowest `group_bits` bits, and each has a signpost. Its
+    first 64 bytes give each observer's arm, counted in words
     from the signpost's start. An arm is three words: the observers that lie that way; those of them that
-    lie beyond the arm's end; and the end's node, with the arm's length in the upper half.
+    lie beyond the arm's end; and the end's place, with the arm's length in the upper half.
     """
 
     adjacency: Adjacency
@@ -35,14 +36,15 @@ class Routes(NamedTuple):
     """(groups, nodes, 2): the observers whose distance is 1, and 2, modulo 3."""
     chain_ends: np.ndarray
     """(slots,): where a slot leads once nodes of degree 2 are passed, with the hops in the upper half."""
+    group_bits: np.uint64
     signpost_at: np.ndarray
-    """(groups × nodes,): where a signpost starts in `signposts`, or 0 if it is not made yet."""
+    """Where a place's signpost starts in `signposts`, or 0 if it is not made yet."""
     signposts: np.ndarray
     """Its first word counts the words in use."""
 
 
-def find_routes(adjacency: Adjacency, observers: np.ndarray) -> Routes:
-    """Routes to distinct observers in a connected network."""
+def find_routes(adjacency: Adjacency, observers: np.ndarray, *, everywhere: bool = False) -> Routes:
+    """Routes to distinct observers in a connected network. `everywhere` says that all nodes will be visited."""
     nodes, slots = len(adjacency.offsets) - 1, len(adjacency.neighbours)
     observer_at = np.full(nodes, len(observers), np.uint32)
     observer_at[observers] = np.arange(len(observers))
@@ -51,9 +53,14 @@ def find_routes(adjacency: Adjacency, observers: np.ndarray) -> Routes:
     signposts = np.empty(1 + min(all_signposts, MAX_SIGNPOST_WORDS) + _LARGEST_SIGNPOST, np.uint64)
     signposts[0] = 1
     chain_ends = _chain_ends(adjacency, observer_at < len(observers))
-    return Routes(
-        adjacency, observer_at, residues, chain_ends, np.zeros(residues.size // 2, np.uint32), signposts
+    group_bits = (len(residues) - 1).bit_length()
+    signpost_at = np.zeros(nodes << group_bits, np.uint32)
+    routes = Routes(
+        adjacency, observer_at, residues, chain_ends, np.uint64(group_bits), signpost_at, signposts
     )
+    if everywhere and all_signposts <= MAX_SIGNPOST_WORDS:
+        _make_all_signposts(routes)
+    return routes
 
 
 @kernel
@@ -101,7 +108,8 @@ def own_bit(routes: Routes, group: Any, node: Any) -> Any:
 def make_signpost(routes: Routes, place: Any) -> Any:
     """Unfold one node's routes to one group of observers, and return where the signpost starts."""
     offsets, neighbours = routes.adjacency
-    group, node = divmod(place, np.uint64(len(routes.observer_at)))
+    node = place >> routes.group_bits
+    group = place - (node << routes.group_bits)
     residues, signposts = routes.residues[group], routes.signposts
     if signposts[0] + _LARGEST_SIGNPOST > len(signposts):
         routes.signpost_at.fill(0)
@@ -118,9 +126,16 @@ def make_signpost(routes: Routes, place: Any) -> Any:
         end = routes.chain_ends[slot]
         signposts[arm] = nearer
         signposts[arm + ONE] = nearer & ~own_bit(routes, group, np.uint32(end))
-        signposts[arm + ONE + ONE] = end
+        signposts[arm + ONE + ONE] = end - np.uint32(end) | np.uint32(end) << routes.group_bits | group
         set_bytes(signposts, start, nearer, arm - start)
         arm += _ARM_WORDS * np.uint64(nearer != EMPTY)
     signposts[0] = arm
     routes.signpost_at[place] = start
     return start
+
+
+@borrowing
+def _make_all_signposts(routes: Routes) -> None:
+    for node in range(np.uint64(len(routes.observer_at))):
+        for group in range(np.uint64(len(routes.residues))):
+            make_signpost(routes, node << routes.group_bits | group)

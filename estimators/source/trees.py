@@ -18,9 +18,9 @@ class Tree(NamedTuple):
     link: np.ndarray
     """A vertex's parent, with the hops to it in the upper half."""
     vertex_at: np.ndarray
-    """A node's vertex, counting on from all earlier trees so that nothing needs clearing; last, that count."""
+    """(nodes,): scratch, all 0 between uses."""
     parties: np.ndarray
-    """Scratch, two words for each party of observers on its way: who they are, and (group × nodes, vertex)."""
+    """Scratch, two words for each party of observers on its way: who they are, and (place, vertex)."""
     moves: np.ndarray
     """Scratch, four words a party: who stays, who goes on beyond the arm's end, the end, and where from."""
 
@@ -30,7 +30,7 @@ def empty_tree(nodes: int, observers: int) -> Tree:
     return Tree(
         np.empty(nodes + 1, np.uint32),
         np.empty(nodes + 1, np.uint64),
-        np.zeros(nodes + 1, np.uint64),
+        np.zeros(nodes, np.uint32),
         np.empty(2 * (observers + 1), np.uint64),
         np.empty(4 * observers, np.uint64),
     )
@@ -47,20 +47,19 @@ def grow_tree(routes: Routes, targets: np.ndarray, candidate: Any, tree: Tree) -
     signpost_at, signposts = routes.signpost_at, routes.signposts
     arms = signposts.view(np.uint8)
     node, link, vertex_at, parties, moves = tree
-    node[0], size, used, earlier = candidate, ONE, EMPTY, vertex_at[-1] + ONE
+    node[0], size, used, group_bits = candidate, ONE, EMPTY, routes.group_bits
     for group in range(np.uint64(len(targets))):
         parties[used] = targets[group] & ~own_bit(routes, group, node[0])
-        parties[used + ONE] = group * np.uint64(len(routes.observer_at)) << HALF
+        parties[used + ONE] = (node[0] << group_bits | group) << HALF
         used += _TWO * np.uint64(parties[used] != EMPTY)
 
     while used:
         moved = EMPTY
         for entry in range(used >> ONE):
             party, where = parties[_TWO * entry], parties[_TWO * entry + ONE]
-            place = (where >> HALF) + node[np.uint32(where)]
-            signpost = np.uint64(signpost_at[place])
+            signpost = np.uint64(signpost_at[where >> HALF])
             if signpost == EMPTY:
-                signpost = make_signpost(routes, place)
+                signpost = make_signpost(routes, where >> HALF)
             arm = signpost + arms[_EIGHT * signpost + lowest_bit(party)]
             moves[moved], moves[moved + ONE] = party & ~signposts[arm], party & signposts[arm + ONE]
             moves[moved + _TWO], moves[moved + _THREE] = signposts[arm + _TWO], where
@@ -70,17 +69,19 @@ def grow_tree(routes: Routes, targets: np.ndarray, candidate: Any, tree: Tree) -
         for entry in range(moved >> _TWO):
             staying, onward = moves[_FOUR * entry], moves[_FOUR * entry + ONE]
             end, where = moves[_FOUR * entry + _TWO], moves[_FOUR * entry + _THREE]
-            reached = np.uint32(end)
-            vertex = min(vertex_at[reached] - earlier, size)  # an earlier tree's number wraps to a huge one
-            vertex_at[reached], node[size] = earlier + vertex, reached
-            link[size] = end - reached + np.uint32(where)
-            size += np.uint64(vertex == size)
+            reached = np.uint32(end) >> group_bits
+            known = np.uint64(vertex_at[reached])
+            vertex = known if known else size
+            vertex_at[reached], node[size] = vertex, reached
+            link[size] = end >> HALF << HALF | np.uint32(where)
+            size += np.uint64(known == EMPTY)
             parties[used], parties[used + ONE] = staying, where
             used += _TWO * np.uint64(staying != EMPTY)
-            parties[used], parties[used + ONE] = onward, where - np.uint32(where) + vertex
+            parties[used], parties[used + ONE] = onward, end << HALF | vertex
             used += _TWO * np.uint64(onward != EMPTY)
 
-    vertex_at[-1] = earlier + size
+    for vertex in range(size):
+        vertex_at[node[vertex]] = 0
     return size
 
 
