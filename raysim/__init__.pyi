@@ -6,6 +6,7 @@ from .engine.experiment import Parameter as Parameter
 from .engine.measures import Mean as Mean
 from .engine.measures import Proportion as Proportion
 from .engine.measures import Quantile as Quantile
+from .engine.replay import Replay as Replay
 from .engine.results import Results as Results
 from .engine.shards import ExperimentError as ExperimentError
 from .engine.stopping import Until as Until
@@ -15,7 +16,11 @@ from .experiments.rumour_size import rumour_size as rumour_size
 from .files.arrivals import read_arrivals as read_arrivals
 from .files.networks import read_network as read_network
 from .networks.barabasi_albert import BarabasiAlbert as BarabasiAlbert
+from .networks.configuration import Configuration as Configuration
 from .networks.erdos_renyi import ErdosRenyi as ErdosRenyi
+from .networks.random_geometric import RandomGeometric as RandomGeometric
+from .networks.stochastic_block import StochasticBlock as StochasticBlock
+from .networks.watts_strogatz import WattsStrogatz as WattsStrogatz
 from .plots.network import draw_network as draw_network
 from .plots.network import draw_outbreak as draw_outbreak
 from .spreading.rumour import Outbreak as Outbreak
