@@ -21,7 +21,7 @@ def by_coverage(network: Network, count: int, shuffled: np.ndarray) -> np.ndarra
 def _lacking(adjacency: Adjacency, node: int, covered: np.ndarray, aim: int) -> int:
     """How many of a node and its neighbours are covered fewer than `aim` times."""
     offsets, neighbours = adjacency
-    lacking = np.int64(covered[node] < aim)
+    lacking = int(covered[node] < aim)
     for slot in range(offsets[node], offsets[node + 1]):
         lacking += covered[neighbours[slot]] < aim
     return lacking

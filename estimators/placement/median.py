@@ -64,7 +64,7 @@ def _shorten(adjacency: Adjacency, count: int, candidates: np.ndarray) -> np.nda
         size, change = _nearer(adjacency, candidates[turn], hops, found), 0
         for entry in range(size):
             change += hops[found[entry]] - nearest[found[entry]]
-        is_best = not queue or (change, turn) < queue[0]
+        is_best = len(queue) == 0 or (change, turn) < queue[0]
         for entry in range(size):
             node = found[entry]
             nearest[node] = hops[node] = hops[node] if is_best else nearest[node]

@@ -22,6 +22,8 @@ PLACEMENTS: dict[str, Callable[[Network, int, np.ndarray], np.ndarray]] = {
     "k-median": by_median,
 }
 DEFAULT_PLACEMENT = "k-median"
+_RANKINGS = ("degree", "betweenness")
+"""These order all nodes for the price of a few."""
 
 _placed: WeakKeyDictionary[Network, dict[tuple[str, int], np.ndarray]] = WeakKeyDictionary()
 
@@ -46,10 +48,11 @@ def choose_observers(placement: Any, network: Network, count: int, rng: np.rando
     if placement == "random":
         return PLACEMENTS[placement](network, count, rng.permutation(network.nodes))
     known = _placed.setdefault(network, {})
-    if (placement, count) not in known:
+    wanted = network.nodes if placement in _RANKINGS else count
+    if (placement, wanted) not in known:
         shuffled = np.random.default_rng(0).permutation(network.nodes)
-        known[placement, count] = PLACEMENTS[placement](network, count, shuffled)
-    return known[placement, count].copy()
+        known[placement, wanted] = PLACEMENTS[placement](network, wanted, shuffled)
+    return known[placement, wanted][:count].copy()
 
 
 def _checked(placement: Any, returned: Any, nodes: int, count: int) -> np.ndarray:

@@ -51,11 +51,11 @@ def compare(folder: str, measure: str, firsts: tuple[str, ...], seconds: tuple[s
     from raysim.engine.results import Results
     from raysim.files.export import csv_text
 
-    comparison = Results(folder).compare(measure, _settings(firsts), _settings(seconds))
+    comparison = Results(folder).compare(measure, settings_of(firsts), settings_of(seconds))
     click.echo(show_comparison(comparison) + "\n" if form == "table" else csv_text(comparison), nl=False)
 
 
-def _settings(texts: tuple[str, ...]) -> dict[str, str]:
+def settings_of(texts: tuple[str, ...]) -> dict[str, str]:
     for text in texts:
         if "=" not in text:
             raise InputError(f"{text!r} has no '='; give NAME=VALUE, as in method=pearson")

@@ -33,7 +33,7 @@ def show_points(points: pd.DataFrame) -> str:
     """Each parameter's values, a line each."""
     lines = []
     for name in points:
-        values = [_shown(value) for value in points[name].drop_duplicates().sort_values()]
+        values = [show_value(value) for value in points[name].drop_duplicates().sort_values()]
         shown = ", ".join(
             values if len(values) <= 12 else [*values[:3], "...", f"{values[-1]} ({len(values):,} values)"]
         )
@@ -64,12 +64,12 @@ def with_intervals(table: pd.DataFrame, name: str) -> pd.Series:
 def _split_fixed(table: pd.DataFrame, names: Sequence[str]) -> tuple[str, pd.DataFrame]:
     fixed = [name for name in names if table[name].nunique(dropna=False) == 1]
     text = ", ".join(
-        f"{name} {_shown(table[name].iloc[0])}" for name in fixed if pd.notna(table[name].iloc[0])
+        f"{name} {show_value(table[name].iloc[0])}" for name in fixed if pd.notna(table[name].iloc[0])
     )
-    return text, table[[name for name in names if name not in fixed]].map(_shown)
+    return text, table[[name for name in names if name not in fixed]].map(show_value)
 
 
-def _shown(value: object) -> str:
+def show_value(value: object) -> str:
     return "none" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 

@@ -15,6 +15,8 @@ from raysim.engine.function import as_experiment
 from raysim.engine.measures import Measure, name_in_summary
 from raysim.engine.plan import Plan, plan_sweep
 from raysim.engine.points import MAX_POINTS, Points, expand
+from raysim.engine.replay import Replay
+from raysim.engine.rerun import replay_row
 from raysim.engine.results import Results
 from raysim.engine.runner import run_sweep
 from raysim.engine.stopping import Until
@@ -90,6 +92,23 @@ class Sweep:
     def plan(self, out: str | os.PathLike[str] | Folder | None = None, *, workers: int | None = None) -> Plan:
         """A dry run: the points, the rows, and the time that those missing from `out` would take."""
         return plan_sweep(self, None if out is None else Folder(out), workers)
+
+    def replay(
+        self,
+        out: str | os.PathLike[str] | Folder | Results,
+        row: Mapping[str, Any] | None = None,
+        /,
+        *,
+        check: bool = True,
+        **values: Any,
+    ) -> Replay:
+        """Make one row of the folder `out` again, in this process, and raise unless it is as stored.
+
+        Name it by a `row` of the results, or by `realization` and the parameters that vary, as in
+        `sweep.replay("results", realization=7, beta=0.5, method="gmla")`. With `check=False` the row may
+        differ or be absent, as one that failed is.
+        """
+        return replay_row(self, out if isinstance(out, Results) else Results(out), row, values, check=check)
 
     def _check_settings(self) -> None:
         vars(self).update(

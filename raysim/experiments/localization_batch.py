@@ -1,4 +1,4 @@
-"""Sort a batch of localization points by the work that they can share. It is done once, not each realization."""
+"""Sort a batch of localization points by the work that they can share. This is done once a shard."""
 
 from collections import defaultdict
 from collections.abc import Sequence

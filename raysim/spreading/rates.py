@@ -18,6 +18,7 @@ from raysim.spreading.contacts import Rates
 
 WEIGHTS = "weights"
 _RATES = ("beta", "alpha", "gamma")
+_UNIFORM = (0.0, 0.0, 0.0, False)
 _LEVELS = 1024
 _NEGLIGIBLE = 1e-12
 
@@ -101,7 +102,7 @@ class Model(NamedTuple):
     @property
     def is_uniform(self) -> bool:
         """Whether all edges and all nodes are alike, as in the paper."""
-        return type(self.beta) is type(self.alpha) is type(self.gamma) is float and not any(self[4:])
+        return type(self.beta) is type(self.alpha) is type(self.gamma) is float and self[4:] == _UNIFORM
 
     @property
     def needs_weights(self) -> bool:
@@ -138,8 +139,11 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
 
 def checked_model(*settings: Any) -> Model:
     """The model of these settings, given in its order."""
+    # A float from 0 to 1 suits every number here. The checks would take a tenth of a small run's time.
+    if all(type(value) is float and 0 <= value <= 1 for value in settings[:-1]) and settings[-1] is False:
+        return Model._make(settings)
     model = Model._make(
-        [check(name, value) for (name, check), value in zip(CHECKS.items(), settings, strict=True)]
+        check(name, value) for (name, check), value in zip(CHECKS.items(), settings, strict=True)
     )
     model.check()
     return model

@@ -1,0 +1,148 @@
+"""Find one stored row, compute it again, and hold the two against each other."""
+
+import dataclasses
+import logging
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from estimators.errors import InputError, check_choice, check_integer
+from raysim.engine.comparison import matches
+from raysim.engine.fingerprint import fingerprint
+from raysim.engine.names import name_of
+from raysim.engine.replay import Replay
+from raysim.engine.results import Results, points_table
+from raysim.engine.streams import Streams, global_state_kept
+from raysim.store.columns import column, is_plain
+from raysim.store.manifest import Manifest
+from raysim.store.parts import POINT, REALIZATION
+
+if TYPE_CHECKING:
+    from raysim.engine.sweep import Sweep
+
+logger = logging.getLogger(__name__)
+
+
+def replay_row(
+    sweep: "Sweep", results: Results, row: Mapping[str, Any] | None, values: Mapping[str, Any], *, check: bool
+) -> Replay:
+    """`row` may hold outputs too, which are passed over. The seed is the folder's."""
+    manifest = results.manifest
+    if manifest.experiment != sweep.protocol.name:
+        raise InputError(
+            f"{results.folder} was made with the experiment {manifest.experiment}, not {sweep.protocol.name}; "
+            "give the sweep that made it"
+        )
+    wanted = {**_naming_part(row, manifest), **values}
+    if REALIZATION not in wanted:
+        raise InputError(f"no {REALIZATION} is named; give its number, as in {REALIZATION}=0")
+    realization = check_integer(REALIZATION, wanted.pop(REALIZATION), 0, 2**62)
+    point = _find_point(sweep, manifest, wanted)
+    stored = _stored_outputs(results, point, realization)
+    if check and stored is None:
+        raise InputError(
+            f"{results.folder} has {results.parts.coverage.count(point):,} realizations of that point, counted "
+            f"from 0, and not number {realization}; to run it anyway, use check=False or --no-check"
+        )
+    changed = _changed(sweep, manifest, point)
+    with global_state_kept():
+        replay = sweep.protocol.replay(Streams(manifest.seed, realization), sweep.expanded.values[point])
+    if check and (difference := _difference(stored or {}, replay.row)):
+        cause = f"{changed} has changed" if changed else "it depends on more than its rng and parameters"
+        raise InputError(
+            f"the replay gives {difference}, so {cause}; to see it anyway, use check=False or --no-check"
+        )
+    if changed:
+        logger.warning("Since the folder was made, %s has changed.", changed)
+    parameters = dict(zip(sweep.expanded.columns, sweep.expanded.stored[point], strict=True))
+    return dataclasses.replace(replay, row=parameters | {REALIZATION: realization} | replay.row)
+
+
+def _naming_part(row: Any, manifest: Manifest) -> dict[str, Any]:
+    if row is None:
+        return {}
+    if isinstance(row, pa.Table) or hasattr(row, "columns"):
+        if len(row) != 1:
+            raise InputError(f"the table has {len(row):,} rows; give one")
+        (row,) = row.to_pylist() if isinstance(row, pa.Table) else row.to_dict("records")
+    if not hasattr(row, "keys"):
+        raise InputError(
+            f"the row is {row!r:.40}; give a row of the results, or name it as in {REALIZATION}=0"
+        )
+    named = {name: value for name, value in row.items() if name in (REALIZATION, *manifest.parameters)}
+    return {name: None if value != value else value for name, value in named.items()}  # pandas' NaN for None
+
+
+def _find_point(sweep: "Sweep", manifest: Manifest, wanted: Mapping[str, Any]) -> int:
+    table, ids = points_table(manifest), np.array(list(manifest.points))
+    chosen = np.ones(len(ids), bool)
+    for name, value in wanted.items():
+        name = check_choice("parameter", name, manifest.parameters)
+        chosen &= matches(table[name], name, _as_stored(sweep, name, value))
+    if not chosen.any():
+        raise InputError("no point has all of those values; see the summary for those that exist")
+    chosen &= np.isin(ids, list(sweep.expanded.values))
+    if not chosen.any():
+        raise InputError("the sweep no longer has that point; give the sweep that made it")
+    if chosen.sum() > 1:
+        fitting = table.filter(chosen)
+        levels = {name: fitting[name].unique().to_pylist() for name in table.column_names}
+        open_ones = [
+            f"{name} ({', '.join(map(str, values[:4]))}{', ...' * (len(values) > 4)})"
+            for name, values in levels.items()
+            if len(values) > 1
+        ]
+        raise InputError(f"{chosen.sum():,} points fit; also name {' and '.join(open_ones)}")
+    return int(ids[chosen][0])
+
+
+def _as_stored(sweep: "Sweep", name: str, value: Any) -> Any:
+    """An object is known by its content, since two can have one name, as all lambdas do."""
+    if is_plain(value) or isinstance(value, np.generic):
+        return value
+    checks = {parameter.label or key: parameter.check for key, parameter in sweep.protocol.parameters.items()}
+    content = fingerprint(checks[name](name, value) if name in checks else value)
+    for key, known in sweep.expanded.inputs.items():
+        if key.startswith(f"{name} ") and fingerprint(known) == content:
+            return key.removeprefix(f"{name} ")
+    raise InputError(f"the sweep has no such {name} as this {name_of(value)}; give one that it lists")
+
+
+def _stored_outputs(results: Results, point: int, realization: int) -> dict[str, Any] | None:
+    naming = (POINT, REALIZATION, *results.manifest.parameters)
+    outputs = [name for name in results.parts.schema.names if name not in naming]
+    for table in results.parts.tables({point: (realization, realization + 1)}, outputs):
+        for row in table.to_pylist():
+            return {name: row[name] for name in outputs}
+    return None
+
+
+def _changed(sweep: "Sweep", manifest: Manifest, point: int) -> str | None:
+    """What differs from the time of the run, of all that this point depends on."""
+    for name, stored in zip(sweep.expanded.columns, sweep.expanded.stored[point], strict=True):
+        key = f"{name} {stored}"
+        if key in sweep.expanded.inputs and manifest.inputs.get(key) != fingerprint(
+            sweep.expanded.inputs[key]
+        ):
+            return f"the {key}"
+    if fingerprint(sweep.protocol) not in manifest.code:
+        return f"the code of {manifest.experiment}"
+    return None
+
+
+def _difference(stored: Mapping[str, Any], replayed: Mapping[str, Any]) -> str | None:
+    for name in {**stored, **replayed}:
+        then, now = stored.get(name), replayed.get(name)
+        if not _same(*column([then, now]).to_pylist()):  # in one type, as the store would hold them
+            return f"{name} = {now!r} where the folder has {then!r}"
+    return None
+
+
+def _same(then: Any, now: Any) -> bool:
+    """A float's last digits may depend on the machine."""
+    if isinstance(then, float) and isinstance(now, float):
+        return math.isclose(then, now, rel_tol=1e-9) or (math.isnan(then) and math.isnan(now))
+    return then == now

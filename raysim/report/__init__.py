@@ -1,0 +1,1 @@
+"""A sweep's results as one HTML page."""

@@ -1,0 +1,119 @@
+"""Gather what the page shows. The template escapes all of it, so users' text stays text."""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from raysim.cli.tables import show_value, with_intervals
+from raysim.engine.measures import Measure, Proportion, Quantile
+from raysim.engine.results import Results
+from raysim.files.export import csv_text
+from raysim.plots.style import paper_style
+from raysim.plots.sweep import figures_of
+
+MAX_TABLE_ROWS, MAX_VALUES = 2000, 24
+_PIXELS_AN_INCH = 110
+
+
+def report_page(sweeps: Sequence[Results]) -> str:
+    """Figures, tables and provenance, in a page that loads nothing and runs no script."""
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
+    return template.render(sections=[_section(results) for results in sweeps])
+
+
+def _section(results: Results) -> dict[str, Any]:
+    manifest, summary = results.manifest, results.summary()
+    titles, count = manifest.definition["titles"], results.parts.coverage.count
+    section = {
+        "name": manifest.definition["name"],
+        "points": len(summary),
+        "rows": int(summary["realizations"].sum()),
+        "missing": sum(max(0, target - count(point)) for point, target in manifest.targets.items()),
+        "provenance": list(_provenance(results)),
+    }
+    if summary.empty:
+        return section
+    return section | {
+        "figures": _figures(results),
+        "parameters": [
+            (name, titles.get(name, ""), _values(summary[name]))
+            for name in (*manifest.parameters, "realizations")
+        ],
+        "table": _table(results, summary),
+        "csv": _data_address("text/csv;charset=utf-8", csv_text(summary).encode()),
+        "measures": [
+            (name, titles.get(name, ""), _method(measure)) for name, measure in results.measures.items()
+        ],
+    }
+
+
+def _figures(results: Results) -> list[dict[str, Any]]:
+    drawn = []
+    with paper_style():
+        for name, figure in figures_of(results):
+            image = io.BytesIO()
+            figure.savefig(image, format="png", dpi=2 * _PIXELS_AN_INCH)
+            width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
+            drawn.append(
+                {"name": name, "address": _data_address("image/png", image.getvalue()), "width": width}
+            )
+    return drawn
+
+
+def _values(column: pd.Series) -> str:
+    values = list(map(show_value, column.drop_duplicates().sort_values()))
+    if len(values) > MAX_VALUES:
+        values = [*values[:3], "…", f"{values[-1]} ({len(values):,} values)"]
+    return (", " if column.dtype.kind in "biuf" else "; ").join(values)
+
+
+def _table(results: Results, summary: pd.DataFrame) -> dict[str, Any]:
+    """The parameters that vary, and each measure as a value and an interval."""
+    naming = [*results.manifest.parameters, "realizations"]
+    shown, columns = summary.head(MAX_TABLE_ROWS), {}
+    for name in naming:
+        if summary[name].nunique(dropna=False) > 1:
+            columns[name] = [(show_value(value), "") for value in shown[name]]
+    for name in results.measures:
+        columns[name] = [cell.partition(" ")[::2] for cell in with_intervals(shown, name)]
+        if f"{name}_missing" in shown:
+            columns[f"{name}_missing"] = [(str(value), "") for value in shown[f"{name}_missing"]]
+    return {"header": list(columns), "rows": list(zip(*columns.values(), strict=True)), "shown": len(shown)}
+
+
+def _method(measure: Measure) -> str:
+    if isinstance(measure, Quantile):
+        return f"the {measure.level:g}-quantile of {measure.column}, between two order statistics"
+    if isinstance(measure, Proportion):
+        return f"the mean of {measure.column}, with Wilson's interval"
+    unbounded = measure.lowest is None and measure.highest is None
+    return (
+        f"the mean of {measure.column}, with Student's interval" + " (Wilson's if all are 0 or 1)" * unbounded
+    )
+
+
+def _provenance(results: Results) -> Iterator[tuple[str, str]]:
+    manifest = results.manifest
+    yield "Experiment", manifest.experiment
+    yield "Seed", str(manifest.seed)
+    yield "Begun", manifest.created
+    if until := manifest.definition["until"]:
+        rule = ", ".join(f"{name} {value}" for name, value in until.items())
+        yield "Stopping rule", f"{rule}; at most {manifest.definition['realizations']:,} realizations"
+    yield "Fingerprint of the code", ", ".join(manifest.code)
+    for name, content in manifest.inputs.items():
+        yield f"Fingerprint of {name}", content
+    for versions in manifest.versions:
+        yield "Versions", ", ".join(f"{package} {version}" for package, version in versions.items())
+
+
+def _data_address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,23 @@
+"""Positive coupling and unequal edges: how far a rumour gets, and how well its source is found."""
+
+from raysim import BarabasiAlbert, Chart, ErdosRenyi, Sweep, WattsStrogatz, localization
+
+coupling = Sweep(
+    localization,
+    grid={
+        "network": [
+            BarabasiAlbert(1000, mean_degree=8),
+            ErdosRenyi(1000, mean_degree=8),
+            WattsStrogatz(1000, mean_degree=8, rewiring=0.1),
+        ],
+        "coupling": [0, 0.25, 0.5, 1, 2, 4],
+        "beta_heterogeneity": [0, 0.25, 0.5],
+    },
+    fixed={"beta": 0.3, "alpha": 0.5, "gamma": 0, "observer_density": 0.1, "methods": ["lptv", "pearson"]},
+    realizations=1000,
+    seed=1,
+    charts=[
+        Chart("precision", x="coupling", colour="beta_heterogeneity", rows="method", columns="network"),
+        Chart("size", x="coupling", colour="beta_heterogeneity", rows="method", columns="network"),
+    ],
+)
