@@ -33,7 +33,7 @@ def replay_row(
     manifest = results.manifest
     if manifest.experiment != sweep.protocol.name:
         raise InputError(
-            f"{results.folder} was made with the experiment {manifest.experiment}, not {sweep.protocol.name}; "
+            f"{results.folder} was made with {manifest.experiment}, not {sweep.protocol.name}; "
             "give the sweep that made it"
         )
     wanted = {**_naming_part(row, manifest), **values}
@@ -44,8 +44,8 @@ def replay_row(
     stored = _stored_outputs(results, point, realization)
     if check and stored is None:
         raise InputError(
-            f"{results.folder} has {results.parts.coverage.count(point):,} realizations of that point, counted "
-            f"from 0, and not number {realization}; to run it anyway, use check=False or --no-check"
+            f"{results.folder} has {results.parts.coverage.count(point):,} realizations of that point, "
+            f"counted from 0, and not number {realization}; to run it anyway, use check=False or --no-check"
         )
     changed = _changed(sweep, manifest, point)
     with global_state_kept():

@@ -231,13 +231,13 @@ def beta_levels(mean: float, heterogeneity: float) -> np.ndarray:
     from scipy import special
 
     shares = np.linspace(0, 1, _LEVELS + 1)
-    if heterogeneity < _NEGLIGIBLE:
+    if heterogeneity < 1e-8:  # too narrow for the functions below, and to matter
         return np.full(_LEVELS, mean)
     if heterogeneity == 1:
         below = (shares - 1 + mean).clip(0)
     else:
         a, b = mean * (1 / heterogeneity - 1), (1 - mean) * (1 / heterogeneity - 1)
-        # E[X; X ≤ x] = m·P(X ≤ x) − xᵃ(1 − x)ᵇ / ((a + b) B(a, b)), which holds up where x rounds to 1.
+        # E[X; X ≤ x] = m·I_x(a + 1, b). Near 1, where x would round, the same is worked out for 1 − X.
         cuts, rests = special.betaincinv(a, b, shares), special.betaincinv(b, a, 1 - shares)
         lower = mean * special.betainc(a + 1, b, cuts)
         upper = mean - (1 - shares) + (1 - mean) * special.betainc(b + 1, a, rests)

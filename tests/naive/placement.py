@@ -1,0 +1,31 @@
+"""The greedy placements, trying every node in every round. `order` lists the nodes as ties are settled."""
+
+import networkx as nx
+
+
+def coverage(graph, count, order):
+    chosen, aim = [], 1
+
+    def gain(node):
+        covering = [sum(other in chosen for other in (near, *graph[near])) for near in (node, *graph[node])]
+        return sum(times < aim for times in covering)
+
+    while len(chosen) < count:
+        best = max((node for node in order if node not in chosen), key=gain)
+        if gain(best):
+            chosen.append(best)
+        else:
+            aim += 1
+    return chosen
+
+
+def summed_distance(graph, observers):
+    return sum(nx.multi_source_dijkstra_path_length(graph, set(observers)).values())
+
+
+def median(graph, count, order):
+    chosen = []
+    while len(chosen) < count:
+        free = (node for node in order if node not in chosen)
+        chosen.append(min(free, key=lambda node: summed_distance(graph, [*chosen, node])))
+    return chosen
