@@ -69,6 +69,7 @@ def test_a_path_is_read_however_it_was_saved(saved, text):
         ("n1 n2\nn3 n4\nn4 n5\nn5 n3\n", ["n1", "n2", "n3", "n4", "n5"]),
         ("a source\nsource target\ntarget b\n", ["a", "b", "source", "target"]),
         ("#tag ann\n#note here\nann bob\n", ["#tag", "ann", "bob"]),
+        ("dora dora\nann bo\nbo cy\ncy ann\n", ["ann", "bo", "cy", "dora"]),
         ("u v\nv w\n", ["u", "v", "w"]),
         ("hub 1\nhub 2\n", ["1", "2", "hub"]),
         ("1.0 1.1\n1.1 1.10\n", ["1.0", "1.1", "1.10"]),

@@ -119,7 +119,7 @@ def _is_header(rows: Rows) -> bool:
         return False
     if any(over_numbers) or named_ends(first) or _are_header_words(first):
         return True
-    if len(below) < 3 or _has_lone_edge(*columns[:2]):
+    if len(below) < 3 or first[0] == first[1] or _has_lone_edge(*columns[:2]):
         logger.info(
             "%s: %r and %r are read as nodes; --header makes them a header.", rows.where(0), *first[:2]
         )
