@@ -1,0 +1,1 @@
+"""The hidden network behind adoption data (NPSML; Zheng et al., Complexity 2019)."""
