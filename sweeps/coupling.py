@@ -1,4 +1,4 @@
-"""Positive coupling and unequal edges: how far a rumour gets, and how well its source is found."""
+"""Positive coupling and unequal edges: how well the paper's locators still find the source."""
 
 from raysim import BarabasiAlbert, Chart, ErdosRenyi, Sweep, WattsStrogatz, localization
 
@@ -13,11 +13,10 @@ coupling = Sweep(
         "coupling": [0, 0.25, 0.5, 1, 2, 4],
         "beta_heterogeneity": [0, 0.25, 0.5],
     },
-    fixed={"beta": 0.3, "alpha": 0.5, "gamma": 0, "observer_density": 0.1, "methods": ["lptv", "pearson"]},
-    realizations=1000,
+    fixed={"beta": 0.5, "alpha": 0.5, "nearest_observers": 15, "methods": ["lptv", "gmla", "pearson"]},
+    realizations=2000,
     seed=1,
     charts=[
         Chart("precision", x="coupling", colour="beta_heterogeneity", rows="method", columns="network"),
-        Chart("size", x="coupling", colour="beta_heterogeneity", rows="method", columns="network"),
     ],
 )

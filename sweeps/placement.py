@@ -16,7 +16,7 @@ placement = Sweep(
         "missed_reports": [0, 0.5],
     },
     fixed={"beta": 0.5, "observer_density": 0.1, "methods": ["pearson"]},
-    realizations=1000,
+    realizations=2000,
     seed=1,
     charts=[
         Chart("precision", x="timing_noise", colour="placement", rows="missed_reports", columns="network")

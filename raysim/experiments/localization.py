@@ -50,7 +50,7 @@ class Localization(Experiment):
     titles = RUMOUR_TITLES | {
         "observer_density": "observer density ρ",
         "timing_noise": "timing noise σ (steps)",
-        "missed_reports": "share of reports missed",
+        "missed_reports": "missed reports",
         "nearest_observers": "nearest observers K₀",
         "css95": "0.95-CSS",
         "error_distance": "hops from the source",

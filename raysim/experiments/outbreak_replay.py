@@ -98,10 +98,12 @@ class LocalizationReplay(OutbreakReplay):
     def draw(self) -> "Figure":
         from raysim.plots.network import draw_outbreak
 
-        best = self._best()
+        best, reached = self._best(), self.outbreak.arrivals(self.observers)
+        # An observer whose report was missed would look as if it had reported, so it is drawn as any node.
+        shown = [node for node, time in self.reports.items() if np.isnan(time) == np.isnan(reached[node])]
         return draw_outbreak(
             self.outbreak,
-            observers=self.observers,
+            observers=shown,
             candidates=best["node"].tolist(),
             ranks=best["rank"].tolist(),
             title=f"{self.location.method} gives the source rank {self.row['rank']:,} in {self.network.name}",

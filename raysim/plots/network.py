@@ -161,7 +161,7 @@ def _draw_nodes(
     kinds: list[tuple[np.ndarray, str, dict[str, Any]]] = [
         (~watched & ~reached, "other node" if watched.any() or reached.any() else "", circle | {"c": _PLAIN}),
         (~watched & reached, "reached", circle | scale),
-        (watched & ~reached, "observer, never reached", square | {"c": "white"}),
+        (watched & ~reached, "observer" + ", never reached" * bool(reached.any()), square | {"c": "white"}),
         (watched & reached, "observer, reached", square | scale),
     ]
     coloured = None

@@ -6,7 +6,8 @@ from raysim.cli.main import main
 
 STUDY = """
 from raysim import BarabasiAlbert, Sweep, localization
-sweep = Sweep(localization, grid={"beta": [0.3, 0.6]}, fixed={"network": BarabasiAlbert(60, 4)}, realizations=3)
+fixed = {"network": BarabasiAlbert(60, 4)}
+sweep = Sweep(localization, grid={"beta": [0.3, 0.6]}, fixed=fixed, realizations=3)
 """
 
 
