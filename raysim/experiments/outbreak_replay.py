@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from estimators.contacts import Rates
 from estimators.graph.network import Network
 from estimators.source.locate import Location
 from raysim.engine.replay import Replay
-from raysim.spreading.contacts import Rates
 from raysim.spreading.rumour import Outbreak
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from estimators.contacts import spread
 from estimators.errors import InputError
 from estimators.graph.convert import is_graph
 from estimators.graph.network import Network
@@ -13,7 +14,6 @@ from raysim.engine.experiment import REQUIRED, Parameter, Point
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
 from raysim.networks.model import NetworkModel
-from raysim.spreading.contacts import spread
 from raysim.spreading.rates import CHECKS, Luck, Model, as_weighted_network
 from raysim.spreading.rumour import Outbreak
 

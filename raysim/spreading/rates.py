@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from estimators.contacts import Rates
 from estimators.errors import InputError, check_number, check_probability
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.plugins import check_function, described, lent, returned_numbers
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
-from raysim.spreading.contacts import Rates
 
 WEIGHTS = "weights"
 _RATES = ("beta", "alpha", "gamma")

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from estimators.contacts import Rates, spread
 from estimators.errors import check_integer
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from raysim.engine.streams import global_state_kept
-from raysim.spreading.contacts import Rates, spread
 from raysim.spreading.rates import Luck, as_weighted_network, checked_model
 
 if TYPE_CHECKING:

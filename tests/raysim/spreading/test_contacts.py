@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from estimators import InputError, as_network
+from estimators.contacts import Rates, spread
 from raysim import simulate
-from raysim.spreading.contacts import Rates, spread
 from tests.graphs import graphs, seeds
 from tests.naive import rumour as naive
 from tests.naive.locators import preferred
