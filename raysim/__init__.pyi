@@ -11,10 +11,16 @@ from .engine.results import Results as Results
 from .engine.shards import ExperimentError as ExperimentError
 from .engine.stopping import Until as Until
 from .engine.sweep import Sweep as Sweep
+from .experiments.hidden_network import block_recovery as block_recovery
+from .experiments.hidden_network import edge_recovery as edge_recovery
+from .experiments.hidden_network import link_table as link_table
 from .experiments.localization import localization as localization
 from .experiments.rumour_size import rumour_size as rumour_size
 from .files.arrivals import read_arrivals as read_arrivals
 from .files.networks import read_network as read_network
+from .hidden.replicates import Replicates as Replicates
+from .hidden.saving import load_fit as load_fit
+from .hidden.saving import save_fit as save_fit
 from .networks.barabasi_albert import BarabasiAlbert as BarabasiAlbert
 from .networks.configuration import Configuration as Configuration
 from .networks.erdos_renyi import ErdosRenyi as ErdosRenyi

@@ -10,9 +10,9 @@ import math
 import numpy as np
 from scipy import sparse
 
+from estimators.hidden.exposures import exposures_of
 from estimators.hidden.flows import Flows
 from estimators.hidden.histories import outcome_layout
-from estimators.hidden.exposures import exposures_of
 from estimators.hidden.mixture_fit import TRACE
 from estimators.jit import reordered
 

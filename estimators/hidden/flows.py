@@ -78,7 +78,7 @@ class Flows:
         A cascade starts at its earliest time and ends at its last, unless `start` and `end` say otherwise.
         """
         table = as_table(times, "times", "cascade")
-        _check_size(*table.shape)
+        check_size(*table.shape)
         clock = Clock.of(table)
         everyone, cascades, notes = np.arange(len(table)), [], []
         for name, column in table.items():
@@ -131,7 +131,7 @@ class Flows:
         if not sighted.any():
             raise InputError("no status is given; give 0 or 1 for each person who was seen")
         labels = pd.Series(np.zeros(len(rows), int) if cascade is None else cascade)
-        _check_size(people, labels.nunique())
+        check_size(people, labels.nunique())
         cascades, notes = [], []
         for name, group in pd.Series(np.flatnonzero(sighted)).groupby(labels[sighted].to_numpy()):
             at = group.to_numpy()
@@ -204,7 +204,8 @@ def _sighted_cascade(
     return cascade, len(np.unique(person[~infected & ~healthy]))
 
 
-def _check_size(people: int, cascades: int) -> None:
+def check_size(people: int, cascades: int) -> None:
+    """Refuse data past the limits, before a table of that size is made."""
     if cascades > MAX_CASCADES or people * cascades > MAX_RECORDS:
         raise InputError(
             f"there are {people:,} people and {cascades:,} cascades; at most {MAX_CASCADES:,} cascades, and "

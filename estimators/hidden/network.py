@@ -111,7 +111,16 @@ class HiddenNetwork(ABC):
         sd = np.where(bias > 0, estimate - low, high - estimate) / Z95
         with np.errstate(divide="ignore", invalid="ignore"):
             chi2 = np.where(bias == 0, 0.0, (bias / sd) ** 2)
-        return _by_pair(given=truth, estimate=estimate, bias=bias, sd=sd, chi2=chi2, p_value=chdtrc(1, chi2))
+        return _by_pair(
+            given=truth,
+            estimate=estimate,
+            low=low,
+            high=high,
+            bias=bias,
+            sd=sd,
+            chi2=chi2,
+            p_value=chdtrc(1, chi2),
+        )
 
     def forecast(
         self, horizon: Any, *, cascade: str | None = None, seeded: ArrayLike | None = None, seed: int = 0

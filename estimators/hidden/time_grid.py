@@ -98,7 +98,7 @@ def time_grid(
         # Rounds such as months or years are evenly spaced but for the calendar.
         if 1 < len(gaps) <= DEFAULT_INTERVALS and 1 + _SLACK < gaps.max() / gaps.min() < 1.12:
             return np.append(moments, last) if last > moments[-1] else moments
-        width = _default_step(gaps, last - first)
+        width = _default_step(gaps, last - first, times[(times > first) & (times <= last)])
     else:
         width = clock.duration("step", step)
     intervals = (last - first) / width - _SLACK
@@ -115,9 +115,11 @@ def interval_of(times: np.ndarray, grid: np.ndarray) -> np.ndarray:
     return np.searchsorted(grid + _SLACK * (grid[1] - grid[0]), times).astype(np.int32)
 
 
-def _default_step(gaps: np.ndarray, span: float) -> float:
-    """The least multiple of the times' resolution that is a usual gap or more, and 1/50 of the span."""
-    wanted = max(span / DEFAULT_INTERVALS, min(float(np.median(gaps)), span / 4))
+def _default_step(gaps: np.ndarray, span: float, events: np.ndarray) -> float:
+    """1/50 of the span, or down to 1/250 if a burst needs it; at least a usual gap; in whole resolutions."""
+    burst = float(np.ptp(np.quantile(events, [0.25, 0.75])))
+    wanted = min(max(burst / 10, span / (5 * DEFAULT_INTERVALS)), span / DEFAULT_INTERVALS)
+    wanted = max(wanted, min(float(np.median(gaps)), span / 4))
     for parts in range(1, 8):
         resolution = gaps.min() / parts
         multiples = gaps / resolution

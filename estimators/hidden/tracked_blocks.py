@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from estimators.hidden.estimate import Estimate
+from estimators.hidden.exposures import exposures_of
 from estimators.hidden.histories import Histories, distinct_histories
 from estimators.hidden.information import Information
 from estimators.hidden.intervals import Quadratic, held_at_bounds, inverse
-from estimators.hidden.exposures import exposures_of
 from estimators.hidden.mixture_fit import Ascent, expect, posteriors_of, search, shrunk
 from estimators.hidden.study import Study
 

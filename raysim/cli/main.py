@@ -6,6 +6,7 @@ import sys
 import click
 
 from estimators.errors import InputError
+from raysim.cli.infer import infer
 from raysim.cli.locate import locate
 from raysim.cli.network import network
 from raysim.cli.place import place
@@ -33,6 +34,7 @@ commands.add_command(replay)
 commands.add_command(network)
 commands.add_command(locate)
 commands.add_command(place)
+commands.add_command(infer)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,189 @@
+"""`raysim infer`: the hidden network behind a table of who reacted when."""
+
+import logging
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from estimators.errors import InputError, check_choice
+from raysim.cli.network import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from estimators.hidden.network import HiddenNetwork
+
+logger = logging.getLogger(__name__)
+
+_TEST_POINTS = 100
+_LONGITUDES, _LATITUDES = ("lon", "long", "lng", "longitude"), ("lat", "latitude")
+
+
+def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    return [name.strip() for text in given for name in text.split(",") if name.strip()]
+
+
+def _counts(_context: click.Context, _option: click.Parameter, given: str | None) -> list[int] | None:
+    """3,4,5 or 3-5."""
+    if given is None:
+        return None
+    ranges = [re.fullmatch(r"\s*(\d{1,4})(?:\s*-\s*(\d{1,4}))?\s*", part) for part in given.split(",")]
+    if not all(found and int(found[1]) <= int(found[2] or found[1]) for found in ranges):
+        raise InputError(f"--blocks is {given!r}; give whole numbers, as in 3,4,5 or 1-8")
+    return [
+        count for found in ranges if found for count in range(int(found[1]), int(found[2] or found[1]) + 1)
+    ]
+
+
+def _columns(name: str, text: str, metavar: str = "COLUMN[,...]", **more: Any) -> Any:
+    return click.option(name, metavar=metavar, multiple=True, callback=_names, help=text, **more)
+
+
+@click.command()
+@click.argument("table", metavar="TABLE")
+@_columns("--time", "First-reaction times or dates, one column a cascade, empty for never.")
+@_columns("--features", "What is known of each person.", required=True)
+@click.option(
+    "--out", metavar="DIR", required=True, help="A folder, or an address such as s3://bucket/study."
+)
+@click.option(
+    "--blocks", metavar="Q[,...]", callback=_counts, help="The numbers of blocks to try.  [default: 1-6]"
+)
+@click.option("--start", metavar="T", help="Who has reacted by then is a seed.  [default: the first time]")
+@click.option("--step", metavar="DT", help="Also 6h or 30min for dates.  [default: about 1/50 of the span]")
+@click.option("--end", metavar="T", help="When observation stopped.  [default: the last time]")
+@_columns("--categorical", "Features whose numbers are codes.")
+@click.option("--id", metavar="COLUMN", help="Rows with one label here are one person, as in a log.")
+@click.option("--cascade", metavar="COLUMN", help="Which cascade a row of a log or of snapshots belongs to.")
+@click.option("--people", metavar="TABLE", help="Everybody's --id and features, if the log lacks them.")
+@_columns("--status", "0/1 snapshots: one column with --time, or several with --at.")
+@_columns("--at", "The time of each --status column.", "T[,...]")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2020.")
+@_columns("--map", "The two features to draw on.  [default: longitude and latitude, or the first two]", "X,Y")
+@click.option(
+    "--against", metavar="FILE", help="Test against a table like matrix.csv, or edge(x, y) in FILE.py."
+)
+@click.option("--forecast", metavar="DT", help="Continue the cascades for this long.")
+@click.option("--model", metavar="M", help="blocks (the default), or function for a smooth edge function.")
+@click.option("--likelihood", metavar="L", help="tracked (the default), or snapshots for the paper's steps.")
+@click.option(
+    "--outside/--no-outside", default=None, help="Rates from outside.  [default: if BIC supports them]"
+)
+@click.option("--anchors", type=int, metavar="M1", help="[default: √people, up to 100]")
+@click.option("--anchor-method", metavar="A", help="kmeans (the default), sample or all.")
+@click.option("--pairs", type=int, metavar="M2", help="An edge function's free weights.  [default: 400]")
+@click.option("--bandwidth", type=float, metavar="H", help="Of the smooth, on standardized features.")
+@click.option("--dt", type=float, metavar="DT", help="The Euler step of the snapshot likelihood.")
+@click.option("--solver", metavar="S", help="exact (the default), or fast for random partners.")
+@click.option("--penalty", metavar="P", help="none, weak (the default), l2, mean, or for a function trend.")
+@click.option("--strength", type=float, metavar="X", help="The penalty's.  [default: from the data]")
+@click.option("--max-rate", type=float, metavar="X", help="An upper bound on the links, as the paper's 1.")
+@click.option("--starts", type=int, metavar="N", help="Starts for each fit of blocks.  [default: 4]")
+@click.option("--subsamples", type=int, metavar="N", help="Bootstrap replicates.  [default: 10]")
+@click.option("--subsample-size", type=int, metavar="N", help="People in each.  [default: 10000]")
+@click.option(
+    "--refine/--no-refine", default=None, help="Fit their mean to the whole table.  [default: refine]"
+)
+@click.option("--seed", type=int, metavar="S", help="[default: 0]")
+@click.option(
+    "--workers", type=int, metavar="N", help="Ray actors; 1 runs without Ray.  [default: all cores]"
+)
+@click.option("--address", metavar="ADDRESS", help="A running Ray cluster, or auto.")
+def infer(
+    *,
+    table: str,
+    out: str,
+    against: str | None,
+    forecast: str | None,
+    workers: int | None,
+    address: str | None,
+    **options: Any,
+) -> None:
+    """Find the groups that people fall into, and the influence between them, from who reacted when.
+
+    TABLE is a CSV, TSV, xlsx or Parquet file with one row a person. DIR gets matrix.csv, members.csv, more
+    tables, figures, and the fit. Run again, it reuses the bootstrap replicates that are there.
+    """
+    from estimators.hidden.infer import infer_network
+    from estimators.hidden.process import check_rates, edge_matrix
+    from estimators.hidden.settings import Settings
+    from raysim.hidden import outputs
+    from raysim.hidden.adoption import Columns, read_adoption
+    from raysim.hidden.given import read_given
+    from raysim.hidden.replicates import Replicates
+    from raysim.plots.style import paper_style
+    from raysim.store.folder import Folder
+
+    columns = Columns(
+        **{
+            name: options.pop(name)
+            for name in ("features", "time", "categorical", "id", "cascade", "status", "at")
+        }
+    )
+    reading = {name: options.pop(name) for name in ("people", "date_order", "start", "step", "end")}
+    drawn = _map_features(options.pop("map"), list(columns.features))
+    Settings.checked(**options)
+    folder = Folder(out)
+    replicates = Replicates(folder / outputs.BOOTSTRAP, workers=workers, address=address)
+    outputs.check_out(folder)
+    given = None if against is None else read_given(against)
+    data = read_adoption(table, columns, **reading)
+    horizon = None if forecast is None else data.times.step(forecast, "--forecast")
+    points = data.features.sample(min(_TEST_POINTS, len(data.features)), random_state=0)
+    if callable(given):
+        check_rates(edge_matrix(given, points.to_numpy()))
+
+    with folder.locked():
+        fit = infer_network(data.features, data.flows, run_replicates=replicates, **options)
+        tables = outputs.tables_of(fit, {} if data.ids is None else {str(columns.id): data.ids})
+        if callable(given) or (given is not None and len(given) == len(fit.rates)):
+            tables["chi2"] = fit.test(given, points)
+        if horizon is not None:
+            tables["forecast"] = _forecasts(fit, horizon)
+        report = outputs.report_of(fit, data.times, tables.get("chi2"))
+        with paper_style():
+            figures = _figures(fit, tables, data.features, drawn, data.times.unit)
+            written = outputs.write_outputs(folder, fit, report, tables, figures)
+    click.echo("\n".join(map(printable, report.splitlines())))
+    logger.info("Wrote %s to %s.", ", ".join(name for name in written if not name.endswith(".pdf")), folder)
+    if given is not None and "chi2" not in tables:
+        raise InputError(
+            f"{against} has {len(given)} blocks and the fit has {len(fit.rates)}, so nothing was tested; "
+            f"fit with --blocks {len(given)}"
+        )
+
+
+def _map_features(chosen: list[str], features: list[str]) -> list[str]:
+    if len(chosen) > 2:
+        raise InputError(f"--map names {len(chosen)} columns; give two of the features")
+    places = [name for names in (_LONGITUDES, _LATITUDES) for name in features if name.lower() in names]
+    return [check_choice("feature in --map", name, features) for name in chosen] or (
+        places if len(places) == 2 else features[:2]
+    )
+
+
+def _forecasts(fit: "HiddenNetwork", horizon: float) -> "pd.DataFrame":
+    import pandas as pd
+
+    tables = {name: fit.forecast(horizon, cascade=name) for name in fit.cascades["cascade"]}
+    return pd.concat(tables, names=["cascade"]).reset_index("cascade").reset_index(drop=True)
+
+
+def _figures(
+    fit: "HiddenNetwork", tables: dict[str, Any], features: Any, drawn: list[str], unit: str
+) -> dict[str, Any]:
+    from raysim.plots import hidden
+
+    figures = {
+        "matrix": hidden.draw_matrix(fit, unit),
+        "map": hidden.draw_map(fit, features, drawn),
+        "curves": hidden.draw_curves(fit),
+    }
+    if "blocks" in fit.selection:
+        figures["bic"] = hidden.draw_bic(fit)
+    if "chi2" in tables:
+        figures["weights"] = hidden.draw_weights(tables["chi2"])
+    if "forecast" in tables:
+        figures["forecast"] = hidden.draw_forecast(fit, tables["forecast"])
+    return figures
