@@ -49,11 +49,25 @@ def attached_ray(address: str) -> Iterator[None]:
             stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
         stack.enter_context(variables({k: v for k, v in _NOTICE_SILENT_HOSTS.items() if k not in os.environ}))
         try:
-            with variables({"RAY_gcs_server_port_wait_time_s": "1"}):  # one attempt, not twenty
+            # One attempt, not twenty.
+            with variables({"RAY_gcs_server_port_wait_time_s": "1"}), _rays_own_warnings_hidden():
                 stack.enter_context(connected(address=found))
         except (ConnectionError, RuntimeError) as error:
             raise InputError(f"cannot join the Ray at {found}: {_refusal(error)}") from None
         yield
+
+
+@contextmanager
+def _rays_own_warnings_hidden() -> Iterator[None]:
+    """Until it has joined, Ray's C++ code logs straight to standard error."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _refusal(error: Exception) -> str:

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
+from raysim.cluster import janitor
 from raysim.cluster.signals import uninterrupted
 
 _OFFLINE = {
@@ -24,9 +25,6 @@ _OFFLINE = {
 }
 _LONGEST_ROOT = 22
 """A socket's path may have 103 characters. Our folder and Ray's own names take up to 81 of them."""
-_REMOVE_AFTER_US = (
-    "import shutil, sys, time; sys.stdin.read(); time.sleep(1); shutil.rmtree(sys.argv[1], True)"
-)
 
 
 @contextmanager
@@ -102,23 +100,23 @@ def own_token() -> Iterator[None]:
 
 @contextmanager
 def scratch_folder() -> Iterator[str]:
-    """For Ray's sockets and logs. A second process removes it if this one is killed."""
+    """For Ray's sockets and logs. The janitor clears it if this one is killed."""
     root = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
     fits = len(os.fsencode(root)) <= _LONGEST_ROOT or os.name != "posix"
     os.makedirs(root, exist_ok=True)
     folder = tempfile.mkdtemp(prefix="raysim-", dir=root if fits else "/tmp")
     with subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _REMOVE_AFTER_US, folder],
+        [sys.executable, "-P", janitor.__file__, folder],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ) as remover:
+    ) as watcher:
         try:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-            remover.kill()
+            watcher.kill()
 
 
 @contextmanager

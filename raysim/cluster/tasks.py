@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections import deque
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import ray
 
@@ -23,7 +23,11 @@ _NOTICE_SECONDS = 10
 class _Attempt(NamedTuple, Generic[Piece]):
     piece: Piece
     losses: tuple[Loss, ...] = ()
-    cores: int = 1
+
+
+def _run_again(handle: list[ray.ObjectRef], piece: Any) -> Any:
+    """Ray keeps a queue for each function, so lost work does not wait behind all the new work."""
+    return run_piece(handle, piece)
 
 
 class Tasks(Generic[Piece, Result]):
@@ -43,12 +47,10 @@ class Tasks(Generic[Piece, Result]):
         self._counted = self._told = -math.inf
         self._cores_seen = time.monotonic()
         self._reserve(1)
+        self._count_cores()
 
     @property
     def slots(self) -> int:
-        if time.monotonic() - self._counted > 1:  # nodes come and go
-            self._nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-            self._counted = time.monotonic()
         return int(max(1, min(sum(cores // self._cores_each for cores in self._nodes), self._limit)))
 
     @property
@@ -63,55 +65,65 @@ class Tasks(Generic[Piece, Result]):
             self._demand = min(int(seconds / SECONDS_WORTH_A_CORE), MAX_DEMAND)
 
     def submit(self, piece: Piece) -> None:
-        self._start(_Attempt(piece))
+        self._running[self._task.remote(self._handle, piece)] = _Attempt(piece)
 
     def collect(self) -> list[tuple[Piece, Result]]:
+        if self._can_grow and time.monotonic() - self._counted > 1:
+            self._count_cores()
         while self._again and len(self._running) < self._window():
-            self._start(self._again.popleft())
+            attempt = self._again.popleft()
+            self._running[self._retry.remote(self._handle, attempt.piece)] = attempt
         ready, rest = ray.wait(list(self._running), timeout=0.5)
         if ready and rest:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
-        if ready or any(self._nodes):
-            self._cores_seen = time.monotonic()
-        elif time.monotonic() - self._cores_seen > _NOTICE_SECONDS:
-            logger.warning("The cluster has no cores at present. Waiting for a node to join.")
-            self._cores_seen = math.inf
-        finished = []
+        finished, crowded = [], False
         for reference in ready:
             attempt = self._running.pop(reference)
             try:
                 finished.append((attempt.piece, ray.get(reference)))
             except ray.exceptions.RayError as error:
-                self._recover(attempt, Loss.of(error))
+                loss = Loss.of(error)
+                if loss is Loss.MEMORY and self._cores_each < max(self._nodes, default=1):
+                    crowded = True
+                    self._again.appendleft(attempt)
+                else:
+                    self._recover(attempt, loss)
+        if crowded:
+            self._reserve(min(2 * self._cores_each, max(self._nodes)))
+            logger.warning("Memory ran out. Each task now takes the share of %d cores.", self._cores_each)
         return finished
 
     def close(self) -> None:
         """Stop what still runs or waits, so that a Ray which outlives the run gets its cores back."""
-        for reference in reversed(self._running) if self._can_grow else ():  # first those that only wait
+        for reference in reversed(self._running):  # first those that only wait
             ray.cancel(reference, force=True)
         self._running.clear()
+
+    def _count_cores(self) -> None:
+        self._nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+        self._counted = time.monotonic()
+        if 0 < max(self._nodes, default=0) < self._cores_each:  # the largest node has gone
+            self._reserve(max(self._nodes))
+        if any(self._nodes):
+            self._cores_seen = self._counted
+        elif self._counted - self._cores_seen > _NOTICE_SECONDS:
+            logger.warning("The cluster has no cores at present. Waiting for a node to join.")
+            self._cores_seen = math.inf
 
     def _window(self) -> float:
         """A waiting piece for each core hides the round trip."""
         return min(max(2 * self.slots, self._demand), self._limit)
 
     def _reserve(self, cores: int) -> None:
+        """Give each piece this many cores and their share of memory, also those that are already out."""
+        self._again.extend(self._running.values())
+        self.close()
         # Ray would retry a task that runs out of memory for ever, unless it may not retry at all.
-        self._cores_each, self._task = cores, ray.remote(num_cpus=cores, max_retries=0)(run_piece)
-
-    def _start(self, attempt: _Attempt[Piece]) -> None:
-        reference = self._task.remote(self._handle, attempt.piece)
-        self._running[reference] = attempt._replace(cores=self._cores_each)
+        declare = ray.remote(num_cpus=cores, max_retries=0)
+        self._cores_each, self._task, self._retry = cores, declare(run_piece), declare(_run_again)
 
     def _recover(self, attempt: _Attempt[Piece], loss: Loss) -> None:
-        """Give the piece more memory by running fewer at once. Failing that, close in on what kills it."""
-        largest = max(self._nodes, default=1)
-        if loss is Loss.MEMORY and attempt.cores < largest:
-            if attempt.cores == self._cores_each:
-                self._reserve(min(2 * attempt.cores, largest))
-                logger.warning("Memory ran out. Each task now takes the share of %d cores.", self._cores_each)
-            self._again.appendleft(attempt)
-            return
+        """Run it again, in smaller pieces, which close in on whatever kills the worker."""
         if time.monotonic() - self._told > _NOTICE_SECONDS:
             what = "Memory ran out" if loss is Loss.MEMORY else f"A {loss.name.lower()} was lost"
             logger.warning("%s. Unfinished work is run again.", what)

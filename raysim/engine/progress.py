@@ -31,7 +31,7 @@ class Progress:
             self._show(seconds_left, end="")
 
     def close(self) -> None:
-        if self._total:
+        if self.done or self._width:
             self._show(0 if self.done == self._total else math.inf, end="\n")
 
     def _show(self, seconds_left: float, end: str) -> None:

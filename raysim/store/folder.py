@@ -1,6 +1,7 @@
 """A folder on any of PyArrow's file systems, in which files appear whole or not at all."""
 
 import copy
+import errno
 import os
 import re
 import time
@@ -151,6 +152,8 @@ class Folder:
             yield
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else explain(error)
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                cause += "; make room, and run again"
             raise type(error)(f"cannot {action} {self}: {cause}") from None
 
 

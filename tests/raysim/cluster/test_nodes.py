@@ -1,0 +1,176 @@
+"""A real Ray of several nodes on loopback, whose head runs no shards."""
+
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from ray._private.worker import global_worker
+from ray.cluster_utils import Cluster
+
+from raysim import Results
+from raysim.cli.definitions import load_sweeps
+from raysim.cluster.attach import attached_ray
+from raysim.cluster.pool import WorkerError
+from raysim.cluster.private import offline, own_token, scratch_folder
+from raysim.cluster.session import Session
+from tests.running import (
+    alive,
+    descendants,
+    gated,
+    gated_file,
+    raysim,
+    rows_of_clean_run,
+    wait_for,
+    waiting,
+)
+
+
+class Nodes:
+    def __init__(self, folder):
+        self.folder = folder
+        self.cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "temp_dir": folder})
+        self.address = self.cluster.address
+
+    def add(self, cores=1, **options):
+        return self.cluster.add_node(num_cpus=cores, **options)
+
+    def lose(self, node):
+        """All of its processes end at once, as when a spot machine is taken back."""
+        family = descendants(node.all_processes["raylet"][0].process.pid)
+        for process in family:
+            process.suspend()
+        self.cluster.remove_node(node, allow_graceful=False)
+        for process in alive(family):
+            process.kill()
+
+    def node_of(self, pid):
+        for node in self.cluster.worker_nodes:
+            if pid in [process.pid for process in descendants(node.all_processes["raylet"][0].process.pid)]:
+                return node
+
+    def demand(self):
+        """The waiting tasks that the autoscaler is told of."""
+        usage = global_worker.gcs_client.get_all_resource_usage(timeout=10)
+        shapes = usage.resource_usage_data.resource_load_by_shape.resource_demands
+        return sum(
+            one.num_ready_requests_queued + one.num_infeasible_requests_queued + one.backlog_size
+            for one in shapes
+            if dict(one.shape) == {"CPU": 1}
+        )
+
+
+@pytest.fixture(scope="module")
+def head():
+    with offline(), own_token(), scratch_folder() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_health_check_period_ms", "300")
+        patch.setenv("RAY_health_check_initial_delay_ms", "0")
+        nodes = Nodes(folder)
+        try:
+            yield nodes
+        finally:
+            nodes.cluster.shutdown()
+
+
+@pytest.fixture
+def nodes(head):
+    with attached_ray(head.address):
+        yield head
+    for node in list(head.cluster.worker_nodes):
+        head.cluster.remove_node(node)
+
+
+def test_a_sweep_waits_for_nodes_uses_late_ones_and_outlives_the_loss_of_one(nodes, tmp_path, caplog):
+    (tmp_path / "closed").touch()
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(gated(str(tmp_path)).run, tmp_path / "out", progress=False)
+        try:
+            wait_for(nodes.demand)
+            first = nodes.add()
+            wait_for(lambda: waiting(tmp_path))
+            second = nodes.add()
+            wait_for(lambda: set(map(nodes.node_of, waiting(tmp_path))) == {first, second})
+            nodes.lose(first)
+        finally:
+            (tmp_path / "closed").unlink()
+    assert run.result().rows().equals(rows_of_clean_run(tmp_path))
+    assert "was lost" in caplog.text
+    wait_for(lambda: not nodes.demand())
+
+
+def test_demand_follows_the_work_left_and_is_withdrawn(nodes):
+    with Session() as session, session.pool(pow, 2) as pool:
+        pool.expect(500 * 120)
+        while pool.has_room():
+            pool.submit(1)
+        wait_for(lambda: 499 <= nodes.demand() <= 501)
+    wait_for(lambda: not nodes.demand())
+
+
+def test_a_killed_driver_leaves_no_demand(nodes, tmp_path):
+    with raysim(
+        "run", gated_file(tmp_path), "--out", tmp_path / "out", "--address", nodes.address
+    ) as process:
+        wait_for(nodes.demand)
+        process.send_signal(signal.SIGKILL)
+    wait_for(lambda: not nodes.demand())
+
+
+STUDY = """
+from pathlib import Path
+from raysim import Experiment, Parameter, Sweep, read_network
+import neighbour
+
+class Study(Experiment):
+    name = "study"
+    parameters = {"network": Parameter()}
+
+    def warm_up(self):
+        with open(LOG, "a") as log:
+            print("compiled", file=log)
+
+    def run(self, streams, batch):
+        from tools.late import twice
+
+        sizes = [len(point["network"].labels) for point in batch]
+        return {"x": [twice(neighbour.draw(streams.rng())) + size for size in sizes]}
+
+LOG = str(Path(__file__).parent.with_name("log"))
+sweep = Sweep(Study(), fixed={"network": read_network(Path(__file__).with_name("edges.txt"))}, realizations=50)
+"""
+
+
+def test_code_and_networks_reach_workers_without_a_disk_and_each_node_compiles_once(
+    nodes, tmp_path, monkeypatch
+):
+    (study := tmp_path / "study").joinpath("tools").mkdir(parents=True)
+    (study / "study.py").write_text(STUDY)
+    (study / "neighbour.py").write_text("def draw(rng):\n    return rng.random()\n")
+    (study / "tools/late.py").write_text("def twice(x):\n    return 2 * x\n")
+    (study / "edges.txt").write_text("a b\nb c\n")
+    monkeypatch.setattr(sys, "path", list(sys.path))  # which the workers, started before, do not have
+    (sweep,) = load_sweeps(str(study / "study.py"))
+    nodes.add(cores=2)
+    rows = sweep.run(tmp_path / "out", progress=False).rows()
+    assert (tmp_path / "log").read_text() == "compiled\n"
+    assert rows.equals(sweep.run(tmp_path / "here", workers=1, progress=False).rows())
+
+
+def test_a_node_with_another_numpy_is_refused(nodes, tmp_path, monkeypatch):
+    (tmp_path / "numpy-1.0.dist-info").mkdir()
+    (tmp_path / "numpy-1.0.dist-info/METADATA").write_text("Name: numpy\nVersion: 1.0\n")
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        nodes.add()
+    with pytest.raises(WorkerError, match=r"has numpy 1\.0, not .*install the same on every node"):
+        gated(str(tmp_path)).run(tmp_path / "out", progress=False)
+    assert not Results(tmp_path / "out").rows()
+
+
+def test_a_wrong_token_is_one_line(head, tmp_path):
+    arguments = ("run", gated_file(tmp_path), "--out", tmp_path / "out", "--address", head.address)
+    with raysim(*arguments, RAY_AUTH_TOKEN="0" * 64) as process:
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == 2
+    assert errors.count("\n") == 1, errors
+    assert "it wants its token" in errors

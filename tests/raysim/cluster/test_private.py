@@ -1,0 +1,160 @@
+"""The Ray that a run starts for itself."""
+
+import ipaddress
+import os
+import re
+import shutil
+import signal
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+from raysim import Sweep
+from raysim.cluster.pool import WorkerError
+from tests.running import (
+    alive,
+    assert_resumes_to_clean_rows,
+    descendants,
+    gated_file,
+    python,
+    raysim,
+    wait_for,
+    waiting,
+)
+
+SCRIPT = """
+import functools, os, signal, sys
+import psutil
+from raysim import Sweep
+
+@functools.cache
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+def trial(rng, *, n):
+    print("a worker's chatter")
+    return {"x": rng.random() * fibonacci(n), "process": os.getpid()}
+
+def state():
+    return sys.excepthook, list(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM))), dict(os.environ)
+
+import ray
+before = state()
+rows = Sweep(trial, grid={"n": [5, 30]}, realizations=20).run("out", workers=2, progress=False).rows()
+assert len(rows) == 40 and os.getpid() not in rows["process"].to_pylist()
+assert state() == before and not ray.is_initialized()
+assert not psutil.Process().children(recursive=True)
+"""
+
+
+@pytest.fixture
+def short_tmp():
+    """pytest's own folders are too long for Ray's sockets."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)
+
+
+def is_loopback(text):
+    address = ipaddress.ip_address(text)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def test_a_script_hears_nothing_contacts_nothing_and_leaves_nothing(tmp_path, short_tmp):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    (home := tmp_path / "home").mkdir()
+    calls = tmp_path / "calls"
+    traced = ["strace", "--seccomp-bpf", "-fqqo", calls, "-e", "trace=connect,bind,sendto,sendmmsg"]
+    before = traced if shutil.which("strace") else ()
+    with python("script.py", before=before, cwd=tmp_path, HOME=home, TMPDIR=short_tmp) as process:
+        assert process.communicate(timeout=120) == ("", "")
+    assert process.returncode == 0
+    assert not [*home.iterdir(), *short_tmp.iterdir()]
+    if not before:
+        pytest.skip("the addresses that it contacts are checked with strace")
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls.read_text()))
+    assert "127.0.0.1" in addresses
+    assert all(map(is_loopback, addresses)), addresses
+
+
+@pytest.mark.parametrize(
+    ("number", "status", "said"),
+    [
+        (signal.SIGINT, 130, "interrupted"),
+        (signal.SIGTERM, -15, "Stopped by SIGTERM"),
+        (signal.SIGKILL, -9, ""),
+    ],
+)
+def test_it_listens_on_loopback_and_a_signal_leaves_only_sound_rows(
+    tmp_path, short_tmp, number, status, said
+):
+    out = tmp_path / "out"
+    with raysim("run", gated_file(tmp_path), "--out", out, "--workers", 2, TMPDIR=short_tmp) as process:
+        wait_for(lambda: waiting(tmp_path) and list(out.glob("rows/*")))
+        family, listening = descendants(process.pid), []
+        for member in (psutil.Process(process.pid), *family):
+            with suppress(psutil.NoSuchProcess):
+                listening += [one.laddr.ip for one in member.net_connections() if one.status == "LISTEN"]
+        assert listening
+        assert all(map(is_loopback, listening)), listening
+        stored = set(out.glob("rows/*"))
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == status
+    assert said in errors
+    assert "Traceback" not in errors
+    psutil.wait_procs(family, timeout=10)
+    assert not alive(family)
+    assert not list(short_tmp.iterdir())
+    assert_resumes_to_clean_rows(tmp_path, out)
+    assert stored < set(out.glob("rows/*"))
+
+
+CELL = """
+from raysim import Sweep
+
+def trial(rng, *, p):
+    return {"x": rng.random() * p}
+
+sweep = Sweep(trial, grid={"p": [1, 2]})
+assert sweep.run("out", workers=2).rows().equals(sweep.run("here", workers=1).rows())
+"""
+
+
+def test_a_notebook_can_interrupt_it_as_it_starts_and_then_run_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    manager, client = start_new_kernel(cwd=tmp_path, kernel_name="python3")
+    kernel, shown = manager.provisioner.pid, []
+    try:
+        client.execute(CELL, stop_on_error=False)
+        wait_for(lambda: len(descendants(kernel)) > 1)
+        manager.interrupt_kernel()
+        assert client.get_shell_msg(timeout=90)["content"]["ename"] == "KeyboardInterrupt"
+        assert not alive(descendants(kernel))
+        reply = client.execute_interactive(CELL, timeout=120, output_hook=shown.append)
+        assert reply["content"]["status"] == "ok", reply["content"]
+        assert not alive(descendants(kernel))
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+    text = "".join(message["content"].get("text", "") for message in shown)
+    assert "100%" in text
+    assert all("rows" in line for line in text.splitlines() if line.strip()), text
+
+
+def hungry(rng):
+    time.sleep(60)
+
+
+def test_a_shard_that_never_fits_in_memory_is_given_a_machine_and_then_refused(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("RAY_memory_usage_threshold", "0.001")  # Ray's real monitor now kills every task
+    monkeypatch.setenv("RAY_min_memory_free_bytes", "-1")
+    with pytest.raises(
+        WorkerError, match=r"realization \d .*ran out of memory, even with a machine to itself"
+    ):
+        Sweep(hungry, realizations=2).run(tmp_path, workers=2, progress=False)
+    assert "the share of 2 cores" in caplog.text
