@@ -13,6 +13,7 @@ from raysim.cli.network import plot_option, printable, write_figure
 from raysim.cli.summary import settings_of
 
 if TYPE_CHECKING:
+    from raysim.engine.replay import Replay
     from raysim.engine.sweep import Sweep
 
 logger = logging.getLogger(__name__)
@@ -50,7 +51,6 @@ def replay(
     raysim replay results/figure3 --realization 7 "network=ER(n=1000, k=8)" beta=0.5 alpha=0 method=gmla
     """
     from raysim.engine.rerun import replay_row
-    from raysim.files.export import write_csv
 
     values: dict[str, object] = dict(settings_of(where))
     if realization is not None or "realization" in values:
@@ -69,15 +69,23 @@ def replay(
     if plot:
         write_figure(plot, replayed.draw)
     if out:
-        tables = replayed.tables()
-        if not tables:
-            raise InputError(
-                f"{results.manifest.experiment} has nothing but the row to write; leave --out out"
-            )
-        out.mkdir(parents=True, exist_ok=True)
-        for name, table in tables.items():
-            write_csv(table, out / f"{name}.csv")
-        logger.info("Wrote %s in %s.", ", ".join(f"{name}.csv" for name in tables), out)
+        _write_tables(replayed, out)
+
+
+def _write_tables(replayed: "Replay", out: Path) -> None:
+    """The names are those that users give their own data, so no other file is ever replaced."""
+    from raysim.files.export import csv_text
+
+    files = {out / f"{name}.csv": csv_text(table).encode() for name, table in replayed.tables().items()}
+    if not files:
+        raise InputError("this experiment has nothing but the row to write; run it without --out")
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise InputError(f"{path} exists, with other content; remove it, or give another --out")
+    out.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
+    logger.info("Wrote %s.", ", ".join(map(str, files)))
 
 
 def _sweep_called(name: str, source: str | None) -> "Sweep":

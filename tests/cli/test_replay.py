@@ -55,6 +55,15 @@ def test_a_replay_shows_the_row_draws_it_and_writes_files_that_locate_reads(rows
     assert pd.read_csv("one/nodes.csv")["time"].notna().mean() == row["size"]
 
 
+def test_a_users_own_file_is_not_overwritten(rows, tmp_path):
+    (tmp_path / "arrivals.csv").write_text("mine")
+    with pytest.raises(SystemExit):
+        main(
+            ["replay", "out", "beta=0.6", "method=lptv", "realization=2", "--sweep", "study.py", "--out", "."]
+        )
+    assert [path.read_text() for path in tmp_path.glob("*.csv")] == ["mine"]
+
+
 def test_an_own_sweep_needs_its_file(rows, capsys):
     with pytest.raises(SystemExit):
         main(["replay", "out", "realization=0"])
