@@ -13,8 +13,7 @@ class InputError(ValueError):
 
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float if it is a finite number from `low` to `high`."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_number and math.isfinite(value) and low <= value <= high):
+    if not (_is_number(value) and math.isfinite(value) and low <= value <= high):
         raise InputError(f"{name} is {_shown(value)}; give a number{_range(low, high)}")
     return float(value) + 0.0  # -0.0 and 0.0 are one value
 
@@ -34,8 +33,7 @@ def check_positive(name: str, value: Any) -> float:
 
 def check_integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
     """Return `value` as an int if it is a whole number from `low` to `high`."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_number and low <= value <= high and value % 1 == 0):
+    if not (_is_number(value) and low <= value <= high and value % 1 == 0):
         raise InputError(f"{name} is {_shown(value)}; give a whole number{_range(low, high)}")
     return int(value)
 
@@ -48,6 +46,10 @@ def check_choice(kind: str, value: Any, choices: Collection[str]) -> str:
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     allowed = f"choose from {', '.join(choices)}" if choices else "there are none to choose from"
     raise InputError(f"unknown {kind} {_shown(value)}{hint}; {allowed}")
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (float, int) or (isinstance(value, numbers.Real) and not isinstance(value, bool))
 
 
 def _shown(value: Any) -> str:

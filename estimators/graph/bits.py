@@ -11,6 +11,8 @@ from numba.extending import intrinsic
 WORD = 64
 EMPTY: Any = np.uint64(0)
 ONE: Any = np.uint64(1)
+HALF: Any = np.uint64(32)
+"""The shift between the two halves of a word that holds a pair of numbers."""
 
 
 @intrinsic

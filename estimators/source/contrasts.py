@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from estimators.graph.bits import ONE
+from estimators.graph.bits import HALF, ONE
 from estimators.jit import borrowing, kernel
 from estimators.lanes import if_below, load, store
-from estimators.source.trees import HALF, Tree
+from estimators.source.trees import Tree
 
 ROWS = 2
 SUMS = 3

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.graph.bits import EMPTY, ONE, WORD, lowest_bit
+from estimators.graph.bits import EMPTY, HALF, ONE, WORD, lowest_bit
 from estimators.jit import borrowing, kernel
 from estimators.source.routes import Routes, make_signpost, own_bit
 
-HALF, _TWO, _THREE, _FOUR, _EIGHT = (np.uint64(number) for number in (32, 2, 3, 4, 8))
+_TWO, _THREE, _FOUR, _EIGHT = (np.uint64(number) for number in (2, 3, 4, 8))
 
 
 class Tree(NamedTuple):

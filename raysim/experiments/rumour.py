@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from estimators.contacts import spread
 from estimators.errors import InputError
 from estimators.graph.convert import is_graph
 from estimators.graph.network import Network
 from estimators.plugins import check_function, described, function_name
+from estimators.rumour.spread import spread
 from raysim.engine.experiment import REQUIRED, Parameter, Point
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.contacts import Rates
 from estimators.errors import InputError, check_number, check_probability
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.plugins import check_function, described, lent, returned_numbers
+from estimators.rumour.contacts import Rates
+from estimators.source.edge_rates import WEIGHTS
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
 
-WEIGHTS = "weights"
 _RATES = ("beta", "alpha", "gamma")
 _UNIFORM = (0.0, 0.0, 0.0, False)
 _LEVELS = 1024

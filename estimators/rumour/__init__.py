@@ -1,0 +1,1 @@
+"""The rumour model on arrays. It lives here because calibrating a locator simulates it."""

@@ -1,0 +1,170 @@
+"""The list of contacts, each an infected node with one susceptible neighbour, and the passes over it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from estimators.graph.adjacency import Adjacency
+from estimators.graph.bits import EMPTY, HALF, ONE, lowest_bit
+from estimators.jit import borrowing
+from estimators.rumour.draws import GOLDEN, happens, mixed, uniform_from
+
+_EIGHT, _WORD = np.uint64(8), np.uint64(64)
+_A_STEP_OLDER = np.uint64((int(GOLDEN) << 32) % 2**64)
+_BYTES_TO_BITS = np.uint64(0x0102040810204080)  # times eight bytes of 0 or 1, it has them as its top byte
+
+
+class Rates(NamedTuple):
+    """Either all floats, or `beta` with one entry a slot and `alpha` and `gamma` with one a node."""
+
+    beta: Any
+    alpha: Any
+    gamma: Any
+    coupling: float
+
+
+def rate_at(rate: Any, index: Any) -> float:
+    return rate[index] if isinstance(rate, np.ndarray) else rate
+
+
+@overload(rate_at, strict=False)
+def _compiled_rate_at(rate: Any, index: Any) -> Any:
+    if isinstance(rate, types.Array):
+        return lambda rate, index: rate[index]
+    return lambda rate, index: rate
+
+
+class Nodes(NamedTuple):
+    """One entry a node."""
+
+    times: np.ndarray
+    susceptible: np.ndarray
+    spreading: np.ndarray
+    told: np.ndarray
+    """Neighbours that are infected or recovered; counted only under coupling."""
+    stays: np.ndarray
+    """(1 − γ)(1 − α)^k, the chance of not stopping in a step."""
+    born: np.ndarray
+    """The round of a node's first contacts. A round is one step, or one leap."""
+    claims: np.ndarray
+    """(luck, infector + 1) of the luckiest contact that succeeded."""
+
+
+class Contacts(NamedTuple):
+    """One entry a contact."""
+
+    pairs: np.ndarray
+    """(teller, slot), with each teller's together. Those that have ended are cleared out now and then."""
+    states: np.ndarray
+    """SplitMix64's state for the next draw: the key, plus (age, slot) times its increment."""
+    succeeded: np.ndarray
+    """A byte a contact, padded to whole words of 64."""
+    jumps: np.ndarray
+    """Scratch for `add_contacts`."""
+
+
+@borrowing
+def degree_of(adjacency: Adjacency, node: Any) -> Any:
+    return np.uint64(adjacency.offsets[node + ONE] - adjacency.offsets[node])
+
+
+@borrowing
+def uptake(rates: Rates, pair: Any, neighbours: np.ndarray, told: np.ndarray) -> float:
+    beta = rate_at(rates.beta, np.uint32(pair))
+    return beta * (1 + rates.coupling * (told[neighbours[np.uint32(pair)]] - 1)) if rates.coupling else beta
+
+
+@borrowing
+def add_contacts(
+    adjacency: Adjacency,
+    fresh: np.ndarray,
+    key: Any,
+    rates: Rates,
+    stifles: bool,
+    nodes: Nodes,
+    contacts: Contacts,
+    count: Any,
+) -> Any:
+    """List the contacts of newly infected nodes, and tell their neighbours of them.
+
+    One loop runs over all of their slots, jumping from node to node, since the end of a loop over one node's
+    would be mispredicted each time.
+    """
+    offsets, neighbours = adjacency
+    pairs, jumps = contacts.pairs, contacts.jumps
+    slots = EMPTY
+    for node in fresh:
+        slots += degree_of(adjacency, node)
+    for position in range(slots):
+        jumps[position] = ONE
+    position, pair = EMPTY, EMPTY
+    for node in fresh:
+        first, degree = node << HALF | offsets[node], degree_of(adjacency, node)
+        jumps[position] = first - pair
+        position, pair = position + degree, first + degree - ONE
+
+    pair, old = EMPTY, count
+    for position in range(slots):
+        pair += jumps[position]
+        listener = neighbours[np.uint32(pair)]
+        pairs[count] = pair
+        count += nodes.susceptible[listener]
+        if stifles:
+            nodes.stays[listener] *= 1 - rate_at(rates.alpha, listener)
+        if rates.coupling:
+            nodes.told[listener] += 1
+    for entry in range(old, count):
+        contacts.states[entry] = key + np.uint32(pairs[entry]) * GOLDEN
+    return count
+
+
+@borrowing
+def try_contacts(
+    neighbours: np.ndarray, rates: Rates, steps: float, nodes: Nodes, contacts: Contacts, count: Any
+) -> None:
+    """Mark the contacts that succeed within `steps`, and age all. The usual case runs in vector registers."""
+    pairs, states, succeeded, _ = contacts
+    if steps == 1 and not rates.coupling:
+        for entry in range(count):
+            succeeded[entry] = uniform_from(states[entry]) < rate_at(rates.beta, np.uint32(pairs[entry]))
+            states[entry] += _A_STEP_OLDER
+        return
+    for entry in range(count):
+        uniform, chance = uniform_from(states[entry]), uptake(rates, pairs[entry], neighbours, nodes.told)
+        succeeded[entry] = happens(uniform, chance, steps)
+        states[entry] += _A_STEP_OLDER
+
+
+@borrowing
+def infect(neighbours: np.ndarray, nodes: Nodes, contacts: Contacts, count: Any, fresh: np.ndarray) -> Any:
+    """List in `fresh` the nodes that a successful contact reaches. They stay susceptible until the step ends."""
+    octets, claims = contacts.succeeded.view(np.uint64), nodes.claims
+    infected = EMPTY
+    for word in range((count + _WORD - ONE) // _WORD):
+        start, bits = word * _WORD, EMPTY
+        for octet in range(_EIGHT):
+            bits |= octets[_EIGHT * word + octet] * _BYTES_TO_BITS >> np.uint64(56) << _EIGHT * octet
+        if count - start < _WORD:
+            bits &= (ONE << count - start) - ONE
+        while bits:
+            entry = start + lowest_bit(bits)
+            bits &= bits - ONE
+            teller, listener = contacts.pairs[entry] >> HALF, neighbours[np.uint32(contacts.pairs[entry])]
+            live = np.uint64(nodes.susceptible[listener] & nodes.spreading[teller])
+            claim = (mixed(contacts.states[entry] - _A_STEP_OLDER) << HALF | teller + ONE) & EMPTY - live
+            fresh[infected] = listener
+            infected += live & np.uint64(claims[listener] == EMPTY)
+            claims[listener] = max(claims[listener], claim)
+    return infected
+
+
+@borrowing
+def clear_ended(neighbours: np.ndarray, nodes: Nodes, contacts: Contacts, count: Any) -> Any:
+    kept = EMPTY
+    for entry in range(count):
+        pair = contacts.pairs[entry]
+        contacts.pairs[kept], contacts.states[kept] = pair, contacts.states[entry]
+        kept += np.uint64(nodes.susceptible[neighbours[np.uint32(pair)]] & nodes.spreading[pair >> HALF])
+    return kept
