@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from estimators.errors import InputError
 from estimators.graph.adjacency import Adjacency
 from estimators.graph.bits import EMPTY, ONE, WORD, set_bytes
 from estimators.graph.waves import advance, start_wave
 from estimators.jit import borrowing, inlined, kernel
+from estimators.memory import check_memory
 
 MAX_SIGNPOST_WORDS = 2**26  # 512 MB; past it the signposts are thrown away and made again as needed
 
@@ -44,8 +46,9 @@ class Routes(NamedTuple):
 
 
 def find_routes(adjacency: Adjacency, observers: np.ndarray, *, everywhere: bool = False) -> Routes:
-    """Routes to distinct observers in a connected network. `everywhere` says that all nodes will be visited."""
+    """Routes to distinct observers in a connected network. `everywhere`: all nodes will be visited."""
     nodes, slots = len(adjacency.offsets) - 1, len(adjacency.neighbours)
+    _check_size(nodes, len(observers))
     observer_at = np.full(nodes, len(observers), np.uint32)
     observer_at[observers] = np.arange(len(observers))
     residues = _distances_modulo_3(adjacency, observers)
@@ -61,6 +64,14 @@ def find_routes(adjacency: Adjacency, observers: np.ndarray, *, everywhere: bool
     if everywhere and all_signposts <= MAX_SIGNPOST_WORDS:
         _make_all_signposts(routes)
     return routes
+
+
+def _check_size(nodes: int, observers: int) -> None:
+    groups, job = -(-observers // WORD), f"routing {nodes:,} nodes to {observers:,} observers"
+    mend = "use fewer observers, or pearson, which keeps no routes"
+    check_memory(24 * nodes * groups, job, mend)
+    if nodes << (groups - 1).bit_length() >= 2**32:
+        raise InputError(f"{job} is past the limit of about 10¹¹ pairs; {mend}")
 
 
 @kernel

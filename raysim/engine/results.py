@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import check_choice
+from estimators.memory import check_memory
 from raysim.engine.comparison import compare_points
 from raysim.engine.measures import Measure
 from raysim.engine.summary import Totals, measures_of
@@ -56,6 +57,9 @@ class Results:
     def rows(self) -> pa.Table:
         """The parameters, `realization` and the outputs, sorted. Unlike a summary, this is all in memory."""
         points, spans = self._points
+        count = sum(min(self.parts.coverage.count(point), stop) for point, (_, stop) in spans.items())
+        mend = "use summary(), or query the Parquet files with DuckDB"
+        check_memory(16 * count * len(self.parts.schema), f"holding {count:,} rows", mend)
         outputs = [name for name in self.parts.schema.names if name not in (POINT, *points.column_names)]
         tables = list(self.parts.tables(spans, outputs))
         if not tables:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import igraph
 
 from estimators.errors import InputError, check_integer
-from estimators.graph.network import MAX_NODES, check_size
+from estimators.graph.network import MAX_NODES
 from raysim.networks.model import NetworkModel
 
 
@@ -24,7 +24,7 @@ class BarabasiAlbert(NetworkModel):
                 f"mean_degree is {mean_degree}, but each node of a Barabási–Albert network adds half that "
                 f"many links; give an even number, such as {mean_degree - 1} or {mean_degree + 1}"
             )
-        check_size(nodes, nodes * mean_degree // 2)
+        self.declare_size(nodes, nodes * mean_degree // 2)
         vars(self).update(nodes=nodes, mean_degree=mean_degree)
 
     def __str__(self) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 
 from estimators.errors import InputError, check_integer
 from estimators.graph.convert import as_network, is_graph
-from estimators.graph.network import check_size
 from raysim.networks.model import NetworkModel
 
 
@@ -28,7 +27,7 @@ class Configuration(NetworkModel):
         if listed.ndim != 1:
             raise InputError(f"degrees is {self.degrees!r:.40}; give a list with each node's, or a network")
         degrees = tuple(check_integer("a degree", degree, 0, len(listed) - 1) for degree in listed)
-        check_size(len(degrees), sum(degrees) // 2)
+        self.declare_size(len(degrees), sum(degrees) // 2)
         if sum(degrees) % 2:
             raise InputError(
                 f"the degrees sum to {sum(degrees):,}, but an edge has two ends; change one by 1"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import igraph
 
 from estimators.errors import check_integer, check_number
-from estimators.graph.network import MAX_NODES, check_size
+from estimators.graph.network import MAX_NODES
 from raysim.networks.model import NetworkModel
 
 
@@ -21,7 +21,7 @@ class ErdosRenyi(NetworkModel):
         vars(self).update(
             nodes=nodes, mean_degree=check_number("mean_degree", self.mean_degree, 0, nodes - 1)
         )
-        check_size(nodes, self.edges)
+        self.declare_size(nodes, self.edges)
 
     def __str__(self) -> str:
         return f"ER(n={self.nodes}, k={self.mean_degree:.12g})"

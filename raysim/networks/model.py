@@ -8,13 +8,22 @@ import igraph
 import numpy as np
 
 from estimators.graph.convert import as_network
-from estimators.graph.network import Network
+from estimators.graph.network import Network, check_size
+from estimators.memory import check_memory
 
 _IGRAPH_GENERATOR = threading.Lock()
+_BYTES_A_NODE, _BYTES_AN_EDGE = 40, 190  # at the peak, when igraph hands its edges to Python
 
 
 class NetworkModel(ABC):
     """A family of random networks. A sweep draws a new one for each realization."""
+
+    _bytes_to_draw = 0
+
+    def declare_size(self, nodes: int, edges: int) -> None:
+        """Refuse a size past the limits now, and one past a machine's memory when that machine draws it."""
+        check_size(nodes, edges)
+        vars(self)["_bytes_to_draw"] = _BYTES_A_NODE * nodes + _BYTES_AN_EDGE * edges
 
     @abstractmethod
     def generate(self) -> igraph.Graph:
@@ -22,6 +31,7 @@ class NetworkModel(ABC):
 
     def draw(self, seed: int | np.random.Generator | None = None) -> Network:
         """One network of the family, whole. Python's and NumPy's global generators are not touched."""
+        check_memory(self._bytes_to_draw, f"drawing {self}", "use fewer nodes or a lower degree")
         generator = random.Random(int(np.random.default_rng(seed).integers(2**63)))
         with _IGRAPH_GENERATOR:
             igraph.set_random_number_generator(generator)

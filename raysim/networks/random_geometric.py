@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import igraph
 
 from estimators.errors import check_integer, check_number
-from estimators.graph.network import MAX_NODES, check_size
+from estimators.graph.network import MAX_NODES
 from raysim.networks.model import NetworkModel
 
 
@@ -20,7 +20,7 @@ class RandomGeometric(NetworkModel):
     def __post_init__(self) -> None:
         nodes = check_integer("the number of nodes", self.nodes, 2, MAX_NODES)
         mean_degree = check_number("mean_degree", self.mean_degree, 0, math.floor((nodes - 1) * _within(1)))
-        check_size(nodes, round(nodes * mean_degree / 2))
+        self.declare_size(nodes, round(nodes * mean_degree / 2))
         vars(self).update(nodes=nodes, mean_degree=mean_degree)
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ import igraph
 import numpy as np
 
 from estimators.errors import InputError, check_integer, check_number, check_probability
-from estimators.graph.network import MAX_NODES, check_size
+from estimators.graph.network import MAX_NODES
 from raysim.networks.model import NetworkModel
 
 MAX_BLOCKS = 1000
@@ -42,7 +42,7 @@ class StochasticBlock(NetworkModel):
                 "probabilities is not symmetric; edges have no direction, so make [a][b] equal [b][a]"
             )
         vars(self).update(sizes=sizes, probabilities=rows)
-        check_size(sum(sizes), round(sum(sizes) * self.mean_degree / 2))
+        self.declare_size(sum(sizes), round(sum(sizes) * self.mean_degree / 2))
 
     @classmethod
     def planted(cls, nodes: int, mean_degree: float, *, blocks: int, mixing: float) -> "StochasticBlock":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import igraph
 
 from estimators.errors import InputError, check_integer, check_probability
-from estimators.graph.network import MAX_NODES, check_size
+from estimators.graph.network import MAX_NODES
 from raysim.networks.model import NetworkModel
 
 
@@ -26,7 +26,7 @@ class WattsStrogatz(NetworkModel):
                 f"mean_degree is {mean_degree}, but a node of the ring has as many neighbours on each side; "
                 f"give an even number, such as {mean_degree - 1}"
             )
-        check_size(nodes, nodes * mean_degree // 2)
+        self.declare_size(nodes, nodes * mean_degree // 2)
         rewiring = check_probability("rewiring", self.rewiring)
         vars(self).update(nodes=nodes, mean_degree=mean_degree, rewiring=rewiring)
 
