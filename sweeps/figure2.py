@@ -12,5 +12,9 @@ figure2 = Sweep(
     fixed={"alpha": 0, "gamma": 0, "observer_density": 0.1, "methods": ["gmla"]},
     realizations=5000,
     seed=1,
-    charts=[Chart("precision", x="nearest_observers", colour="beta", columns="network", name="figure2")],
+    charts=[
+        Chart(
+            "precision", x="nearest_observers", colour="beta", columns="network", log_x=True, name="figure2"
+        )
+    ],
 )

@@ -3,8 +3,4 @@
 from raysim import Chart
 from sweeps import figure3
 
-figure4 = figure3.figure3.with_settings(
-    charts=[
-        Chart("css95", x="alpha", colour="method", rows="network", columns="beta", log_y=True, name="figure4")
-    ]
-)
+figure4 = figure3.figure3.with_settings(charts=[Chart("css95", **figure3.PANELS, log_y=True, name="figure4")])

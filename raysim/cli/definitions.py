@@ -6,6 +6,7 @@ import pkgutil
 import runpy
 import sys
 import traceback
+from collections.abc import Iterator
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,17 +39,9 @@ def load_sweeps(source: str) -> list["Sweep"]:
             importlib.import_module(modules[check_choice("sweep", source.replace("_", "-"), modules)])
         )
     found: dict[Sweep, str] = {}
-    for variable, value in variables.items():
-        members: Any = (
-            value
-            if isinstance(value, dict)
-            else dict(enumerate(value, 1))
-            if isinstance(value, list | tuple)
-            else {None: value}
-        )
-        for key, member in members.items() if not variable.startswith("_") else ():
-            if isinstance(member, Sweep):
-                found.setdefault(member, member.name or (variable if key is None else f"{variable}-{key}"))
+    for name, value in _public_values(variables):
+        if isinstance(value, Sweep):
+            found.setdefault(value, value.name or name)
     if not found:
         raise InputError(f"{source} defines no sweep; add one, as in sweep = Sweep(...)")
     names = list(found.values())
@@ -60,13 +53,31 @@ def load_sweeps(source: str) -> list["Sweep"]:
     return [sweep.with_settings(name=name) for sweep, name in found.items()]
 
 
+def _public_values(variables: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Variables first, and then the members of those that are lists or dicts."""
+    public = {name: value for name, value in variables.items() if not name.startswith("_")}
+    yield from public.items()
+    for name, value in public.items():
+        if isinstance(value, dict | list | tuple):
+            members = value.items() if isinstance(value, dict) else enumerate(value, 1)
+            yield from ((f"{name}-{key}", member) for key, member in members)
+
+
 def _run_file(path: Path) -> dict[str, Any]:
+    from unittest import mock
+
+    from raysim.engine.sweep import Sweep
+
     if not path.is_file():
         raise InputError(f"there is no file {path}; give a Python file or one of {', '.join(bundled())}")
     sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
+    runs_itself = InputError(
+        f'{path} runs a sweep as it loads; run it with python, or put that under if __name__ == "__main__":'
+    )
     try:
         # Under this name the file's `if __name__ == "__main__"` part is skipped.
-        return runpy.run_path(str(path), run_name="__sweep__")
+        with mock.patch.object(Sweep, "run", side_effect=runs_itself):
+            return runpy.run_path(str(path), run_name="__sweep__")
     except InputError:
         raise
     except Exception as error:

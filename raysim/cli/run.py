@@ -48,23 +48,20 @@ def run(
     }
     sweeps = [sweep.with_settings(**changes) for sweep in load_sweeps(source)]
     root = Folder(out or f"results/{Path(source).stem}")
-    folders = [root / str(sweep.name) for sweep in sweeps] if len(sweeps) > 1 else [root]
+    jobs = [(sweep, root / str(sweep.name) if len(sweeps) > 1 else root) for sweep in sweeps]
     if dry_run:
-        for sweep, folder in zip(sweeps, folders, strict=True):
+        for sweep, folder in jobs:
             plan = sweep.plan(folder, workers=workers)
             click.echo(f"{sweep.name}: {plan}\n{show_points(plan.points)}")
         return
-    for prepare in (
-        (check_folder, announce) if len(sweeps) > 1 else ()
-    ):  # before the first one's hours of work
-        for sweep, folder in zip(sweeps, folders, strict=True):
-            prepare(sweep, folder)
-    finished = []
+    if len(sweeps) > 1:  # a later sweep's folder must not be refused after the first one's hours of work
+        for sweep, folder in jobs:
+            check_folder(sweep, folder)
+        for sweep, folder in jobs:
+            announce(sweep, folder)
     try:
         with session:
-            finished += [
-                run_sweep(sweep, folder, session) for sweep, folder in zip(sweeps, folders, strict=True)
-            ]
+            finished = [run_sweep(sweep, folder, session) for sweep, folder in jobs]
     except ExperimentError as error:
         click.echo(f"raysim: {error}", err=True, nl=False)
         sys.exit(1)

@@ -47,12 +47,16 @@ def compare(folder: str, measure: str, firsts: tuple[str, ...], seconds: tuple[s
 
     For example: raysim compare results/figure3 precision --first method=pearson --second method=gmla
     """
-    from raysim.cli.tables import show_comparison
+    from raysim.cli.tables import show_comparison, without_defaults
     from raysim.engine.results import Results
     from raysim.files.export import csv_text
 
-    comparison = Results(folder).compare(measure, settings_of(firsts), settings_of(seconds))
-    click.echo(show_comparison(comparison) + "\n" if form == "table" else csv_text(comparison), nl=False)
+    results = Results(folder)
+    comparison = results.compare(measure, settings_of(firsts), settings_of(seconds))
+    if form == "table":
+        click.echo(show_comparison(without_defaults(comparison, results)))
+    else:
+        click.echo(csv_text(comparison), nl=False)
 
 
 def settings_of(texts: tuple[str, ...]) -> dict[str, str]:

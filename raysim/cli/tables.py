@@ -15,7 +15,7 @@ def show_summary(results: Results) -> str:
     heading = f"{manifest.definition['name']} (seed {manifest.seed})"
     if summary.empty:
         return f"{heading}: no rows yet\n"
-    fixed, table = _split_fixed(summary, [*manifest.parameters, "realizations"])
+    fixed, table = _split_fixed(without_defaults(summary, results), [*manifest.parameters, "realizations"])
     left_out = []
     for position, name in enumerate(results.measures):
         cells = with_intervals(summary, name)
@@ -27,6 +27,12 @@ def show_summary(results: Results) -> str:
             table[f"{name}_missing"] = summary[f"{name}_missing"]
     also = f" The CSV also has {', '.join(left_out)}." if left_out else ""
     return f"{heading}: {fixed}\n{_text(table)}\nBrackets are 95% intervals.{also}\n"
+
+
+def without_defaults(table: pd.DataFrame, results: Results) -> pd.DataFrame:
+    """Leave out the parameters that the sweep never set, so that those it did set stand out."""
+    unset = [name for name in results.manifest.definition["defaulted"] if name in table]
+    return table.drop(columns=[name for name in unset if table[name].nunique(dropna=False) == 1])
 
 
 def show_points(points: pd.DataFrame) -> str:
@@ -62,6 +68,7 @@ def with_intervals(table: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _split_fixed(table: pd.DataFrame, names: Sequence[str]) -> tuple[str, pd.DataFrame]:
+    names = [name for name in names if name in table]
     fixed = [name for name in names if table[name].nunique(dropna=False) == 1]
     text = ", ".join(
         f"{name} {show_value(table[name].iloc[0])}" for name in fixed if pd.notna(table[name].iloc[0])

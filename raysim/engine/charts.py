@@ -17,6 +17,8 @@ class Chart:
     columns: str | None = None
     log_x: bool = False
     log_y: bool = False
+    shared_scale: bool = True
+    """If False, each column of panels has a vertical scale of its own."""
     name: str | None = None
     """The files' name without a suffix; by default the measure's."""
 

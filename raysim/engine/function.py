@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from estimators.errors import InputError
 from raysim.engine.experiment import REQUIRED, Columns, Experiment, Parameter, Point
 from raysim.engine.names import name_of
@@ -31,8 +33,19 @@ class FunctionExperiment(Experiment):
                 self.parameters[argument.name] = Parameter(default=default)
         self.shared = tuple(self.parameters)  # nothing is shared, so each point is a batch of its own
 
-    def run(self, streams: Streams, batch: Sequence[Point]) -> Columns:
-        (point,) = batch
+    def prepare(self, points: Sequence[Point]) -> tuple[Point, list[str]]:
+        """A call must not change what the next one sees: arrays are read-only, and containers are copied."""
+        point = dict(points[0])
+        for name, value in point.items():
+            if isinstance(value, np.ndarray):
+                point[name] = value.view()
+                point[name].flags.writeable = False
+        return point, [name for name, value in point.items() if isinstance(value, list | dict | set)]
+
+    def run(self, streams: Streams, batch: tuple[Point, list[str]]) -> Columns:
+        point, containers = batch
+        if containers:
+            point = {**point, **{name: point[name].copy() for name in containers}}
         row = self.function(streams.rng_for_user(), **point)
         if not isinstance(row, Mapping) or not row:
             raise InputError(f'{self.name} returned {name_of(row)}; return a dict such as {{"x": 1.5}}')

@@ -53,7 +53,9 @@ def run_sweep(sweep: "Sweep", folder: Folder, session: Session, *, progress: boo
             manifest.write(folder)
             if wide:
                 stack.callback(
-                    logger.warning, "%d points reached the cap before their interval was narrow enough.", wide
+                    logger.warning,
+                    "%d of the points reached the cap before their interval was narrow enough.",
+                    wide,
                 )
     return Results.of_run(manifest, parts)
 
@@ -84,6 +86,7 @@ def manifest_of(sweep: "Sweep") -> Manifest:
             "realizations": sweep.realizations,
             "until": sweep.until and dataclasses.asdict(sweep.until),
             "labels": [parameter.label for parameter in experiment.parameters.values() if parameter.label],
+            "defaulted": [name for name in experiment.parameters if name not in sweep.given],
             "mean_of_all": not experiment.measures,
             "measures": [to_json(measure) for measure in (*experiment.measures, *sweep.measures)],
             "charts": [dataclasses.asdict(chart) for chart in sweep.charts or experiment.charts],

@@ -45,6 +45,7 @@ class Sweep:
     measures: Sequence[Measure] = ()
     charts: Sequence[Chart] = ()
     name: str | None = None
+    given: set[str] = field(init=False, repr=False)
     protocol: Experiment = field(init=False, repr=False)
     expanded: Points = field(init=False, repr=False)
 
@@ -54,12 +55,12 @@ class Sweep:
         }
         listed = [{}] if self.points is None else _listed("points", self.points)
         points, fixed = [_named("a point", point) for point in listed], _named("fixed", self.fixed)
-        protocol = as_experiment(
-            self.experiment, {*grid, *fixed, *(name for point in points for name in point)}
-        )
+        given = {*grid, *fixed, *(name for point in points for name in point)}
+        protocol = as_experiment(self.experiment, given)
         vars(self).update(
             grid=grid,
             points=points,
+            given=given,
             protocol=protocol,
             expanded=expand(protocol, grid, points, fixed),
         )

@@ -26,7 +26,7 @@ _MAX_MARKERS, _MAX_TICK_LABELS = 25, 30
 def draw_panels(summary: pd.DataFrame, chart: Chart, titles: Titles) -> Figure:
     """A grid of panels, for a chart whose roles give each row of the summary a place."""
     rows, columns = _levels(summary, chart.rows), _levels(summary, chart.columns)
-    figure, axes = _grid(len(rows), len(columns), sharex=True)
+    figure, axes = _grid(len(rows), len(columns), sharex=True, sharey=chart.shared_scale or "col")
     for row, of_row in _split(summary, chart.rows, rows):
         for column, panel in _split(of_row, chart.columns, columns):
             ax = axes[row, column]
@@ -53,7 +53,7 @@ def draw_panels(summary: pd.DataFrame, chart: Chart, titles: Titles) -> Figure:
 
 def draw_scatter(summary: pd.DataFrame, chart: Chart, parameters: Sequence[str], titles: Titles) -> Figure:
     """The measure against each parameter of a space-filling design."""
-    figure, axes = _grid(-(-len(parameters) // 3), min(3, len(parameters)), sharex=False)
+    figure, axes = _grid(-(-len(parameters) // 3), min(3, len(parameters)), sharex=False, sharey=True)
     levels = _levels(summary, chart.colour)
     for ax, parameter in zip(axes.flat, parameters, strict=False):
         for index, dots in _split(summary, chart.colour, levels):
@@ -73,9 +73,9 @@ def caption(name: str, value: Any, titles: Titles) -> str:
     return value if isinstance(value, str) else f"{_title(name, titles)} = {_text(value)}"
 
 
-def _grid(rows: int, columns: int, *, sharex: bool) -> tuple[Figure, Any]:
+def _grid(rows: int, columns: int, *, sharex: bool, sharey: Any) -> tuple[Figure, Any]:
     figure = Figure(figsize=(max(_PANEL[0] * columns + 0.5, 4.4), max(_PANEL[1] * rows + 0.7, 3.3)))
-    return figure, figure.subplots(rows, columns, sharex=sharex, sharey=True, squeeze=False)
+    return figure, figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False)
 
 
 def _curves(ax: Axes, panel: pd.DataFrame, summary: pd.DataFrame, chart: Chart) -> None:
