@@ -139,7 +139,7 @@ def try_contacts(
 
 @borrowing
 def infect(neighbours: np.ndarray, nodes: Nodes, contacts: Contacts, count: Any, fresh: np.ndarray) -> Any:
-    """List in `fresh` the nodes that a successful contact reaches. They stay susceptible until the step ends."""
+    """List in `fresh` the nodes that a successful contact reaches. They change state after the step."""
     octets, claims = contacts.succeeded.view(np.uint64), nodes.claims
     infected = EMPTY
     for word in range((count + _WORD - ONE) // _WORD):

@@ -14,7 +14,8 @@ import numba, networkx, numpy as np, pandas as pd, scipy.stats
 import raysim, neighbour
 
 SCALE = 2
-SETTINGS = {"names": {"a", "b"}, "table": np.arange(5000), "frame": pd.DataFrame({"a": [1, 2], "b": ["x", "y"]})}
+FRAME = pd.DataFrame({"a": [1, 2], "b": ["x", "y"]})
+SETTINGS = {"names": {"a", "b"}, "table": np.arange(5000), "frame": FRAME}
 GRAPH, LAW, LOG = networkx.path_graph(4), scipy.stats.beta(2, 5), logging.getLogger("study")
 
 class Kind(enum.Enum):

@@ -1,0 +1,1 @@
+"""Timings beside the peers, and the long statistical checks. `python -m benchmarks` runs the timings."""
