@@ -26,7 +26,8 @@ edges, beta, gamma = json.load(sys.stdin)
 graph = graph_tool.Graph(np.array(edges), directed=False)
 def run(source):
     start = graph.new_vp("int32_t"); start.a[source] = 1
-    state = dynamics.SIRState(graph, beta, gamma, s=start) if gamma else dynamics.SIState(graph, beta, s=start)
+    model, rates = (dynamics.SIRState, (beta, gamma)) if gamma else (dynamics.SIState, (beta,))
+    state = model(graph, *rates, s=start)
     times, step = np.where(start.a, 0, np.nan), 0
     while True:
         step += 1
@@ -92,7 +93,7 @@ def pearson_by_igraph(graph: Any, arrivals: dict[int, float]) -> np.ndarray:
 
 
 def ray_tune_seconds(points: int) -> float | None:
-    """For that many trivial trials on the Ray that is running, at Tune's quickest: actors reused, no loggers."""
+    """For that many trivial trials on the running Ray, at Tune's quickest: actors reused, no loggers."""
     if not (installed("fsspec") and installed("tensorboardX")):
         return None
     os.environ["TUNE_DISABLE_AUTO_CALLBACK_LOGGERS"] = "1"

@@ -6,6 +6,7 @@ The folder may hold out.opsahl-powergrid (KONECT) and facebook_combined.txt.gz (
 """
 
 import argparse
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,6 +55,7 @@ def rows(data: Path | None) -> Iterator[list[str]]:
 
 
 def main(data: Path | None = None) -> None:
+    logging.getLogger("estimators").setLevel(logging.ERROR)  # five observers often report at one time
     columns = ["Input", "SI, and against Dijkstra", "Its own unit", "Pearson against igraph"]
     show(
         "Other shapes, 100 observers unless stated",

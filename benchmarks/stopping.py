@@ -33,7 +33,7 @@ def stopping(out: Path) -> Iterator[list[str]]:
     fixed = len(counts) * _count_for(widest, pool.groupby("beta")["precision"].mean().to_numpy())
     yield [
         "Realizations",
-        f"{counts.sum():,}, from {counts.min()} to {counts.max():,} a point, against {fixed:,} for a fixed count",
+        f"{counts.sum():,} ({counts.min()} to {counts.max():,} a point) against {fixed:,} fixed",
         "",
     ]
 

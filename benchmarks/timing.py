@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 
 def side_by_side(work: Mapping[str, Callable[[], Any]], seconds: float = 1.0) -> dict[str, float]:
-    """CPU seconds a call. The calls take turns in short bursts and each keeps its best, so noise hits all alike."""
+    """CPU seconds a call. Calls take turns in short bursts and keep their best, so noise hits all alike."""
     repeats, best = {}, dict.fromkeys(work, math.inf)
     for name, call in work.items():
         if cpu_seconds(call) < 60:  # the first call may compile

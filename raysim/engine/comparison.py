@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice
+from raysim.engine.matching import matches
 from raysim.engine.measures import TAIL, Mean, Measure, Quantile, student_interval
-from raysim.engine.names import name_of
 from raysim.engine.summary import as_floats
-from raysim.store.columns import is_plain
 from raysim.store.parts import POINT, REALIZATION, Parts, Spans
 
 if TYPE_CHECKING:
@@ -49,23 +48,6 @@ def compare_points(
     rows = [_difference(measure, *values) for values in _paired_values(parts, spans, measure.column, pairs)]
     parameters = others.take([position for position, _ in pairs]).to_pandas() if others.num_columns else None
     return pd.concat([parameters, pd.DataFrame(rows, columns=_COLUMNS)], axis=1)
-
-
-def matches(values: pa.ChunkedArray, name: str, wanted: Any) -> np.ndarray:
-    """Where a parameter's column has a value, given as itself or as text."""
-    wanted = wanted.item() if isinstance(wanted, np.generic) else wanted
-    wanted = wanted if is_plain(wanted) else name_of(wanted)
-    known = values.unique().to_pylist()
-    same = [value for value in known if value == wanted or str(value) == str(wanted)]
-    if not same:
-        try:
-            same = [value for value in known if math.isclose(float(value), float(wanted))]
-        except (TypeError, ValueError):
-            same = []
-    if not same:
-        shown = ", ".join(map(str, known[:12])) + ", ..." * (len(known) > 12)
-        raise InputError(f"no point has {name} = {wanted}; choose from {shown}")
-    return np.array([value == same[0] for value in values.to_pylist()])
 
 
 def _matching(points: pa.Table, keys: list[Any], side: Mapping[str, Any], named: list[str]) -> dict[Any, int]:

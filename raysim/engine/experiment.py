@@ -64,5 +64,5 @@ class Experiment(ABC):
         """One row's outputs again. Return a subclass of `Replay` to show what lay behind them too."""
         return Replay(row=only_row(self.run(streams, self.prepare([point]))))
 
-    def warm_up(self) -> None:  # noqa: B027
-        """Compile the kernels on a tiny input, so that workers load them instead of each compiling them."""
+    def warm_up(self, points: Sequence[Point]) -> None:  # noqa: B027
+        """Compile the kernels that these points need, on a tiny input. One worker a machine does it."""

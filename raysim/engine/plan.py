@@ -61,7 +61,7 @@ def plan_sweep(sweep: "Sweep", folder: Folder | None, workers: int | None) -> Pl
 
 
 def _core_seconds(job: Job, blocks: list[Block]) -> float:
-    job.experiment.warm_up()
+    job.warm_up()
     deadline = time.monotonic() + _TIMING_SECONDS
     seconds, rows = 0.0, 0
     for index in np.random.default_rng(0).permutation(len(blocks)):

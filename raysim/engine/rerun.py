@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice, check_integer
-from raysim.engine.comparison import matches
 from raysim.engine.fingerprint import fingerprint
-from raysim.engine.names import name_of
+from raysim.engine.matching import as_stored, matches
 from raysim.engine.replay import Replay
 from raysim.engine.results import Results, points_table
 from raysim.engine.streams import Streams, global_state_kept
@@ -81,7 +80,7 @@ def _find_point(sweep: "Sweep", manifest: Manifest, wanted: Mapping[str, Any]) -
     chosen = np.ones(len(ids), bool)
     for name, value in wanted.items():
         name = check_choice("parameter", name, manifest.parameters)
-        chosen &= matches(table[name], name, _as_stored(sweep, name, value))
+        chosen &= matches(table[name], name, as_stored(manifest, name, _checked(sweep, name, value)))
     if not chosen.any():
         raise InputError("no point has all of those values; see the summary for those that exist")
     chosen &= np.isin(ids, list(sweep.expanded.values))
@@ -99,16 +98,10 @@ def _find_point(sweep: "Sweep", manifest: Manifest, wanted: Mapping[str, Any]) -
     return int(ids[chosen][0])
 
 
-def _as_stored(sweep: "Sweep", name: str, value: Any) -> Any:
-    """An object is known by its content, since two can have one name, as all lambdas do."""
-    if is_plain(value) or isinstance(value, np.generic):
-        return value
+def _checked(sweep: "Sweep", name: str, value: Any) -> Any:
+    """An object as the experiment took it: a NetworkX graph, say, as a network."""
     checks = {parameter.label or key: parameter.check for key, parameter in sweep.protocol.parameters.items()}
-    content = fingerprint(checks[name](name, value) if name in checks else value)
-    for key, known in sweep.expanded.inputs.items():
-        if key.startswith(f"{name} ") and fingerprint(known) == content:
-            return key.removeprefix(f"{name} ")
-    raise InputError(f"the sweep has no such {name} as this {name_of(value)}; give one that it lists")
+    return value if is_plain(value) or name not in checks else checks[name](name, value)
 
 
 def _stored_outputs(results: Results, point: int, realization: int) -> dict[str, Any] | None:
@@ -124,8 +117,9 @@ def _changed(sweep: "Sweep", manifest: Manifest, point: int) -> str | None:
     """What differs from the time of the run, of all that this point depends on."""
     for name, stored in zip(sweep.expanded.columns, sweep.expanded.stored[point], strict=True):
         key = f"{name} {stored}"
-        if key in sweep.expanded.inputs and manifest.inputs.get(key) != fingerprint(
-            sweep.expanded.inputs[key]
+        if (
+            key in sweep.expanded.inputs
+            and fingerprint(sweep.expanded.inputs[key]) not in manifest.inputs[key]
         ):
             return f"the {key}"
     if fingerprint(sweep.protocol) not in manifest.code:

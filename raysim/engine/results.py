@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from estimators.errors import check_choice
 from estimators.memory import check_memory
 from raysim.engine.comparison import compare_points
+from raysim.engine.matching import as_stored
 from raysim.engine.measures import Measure
 from raysim.engine.summary import Totals, measures_of
 from raysim.store.columns import column
@@ -78,6 +79,10 @@ class Results:
         For example, `compare("precision", {"method": "pearson"}, {"method": "gmla"})`.
         """
         measures = self.measures
+        first, second = (
+            {name: as_stored(self.manifest, name, value) for name, value in side.items()}
+            for side in (first, second)
+        )
         return compare_points(
             self.parts, *self._points, measures[check_choice("measure", measure, measures)], first, second
         )

@@ -78,7 +78,7 @@ def manifest_of(sweep: "Sweep") -> Manifest:
         code=[fingerprint(experiment)],
         seed=sweep.seed,
         parameters=points.columns,
-        inputs={name: fingerprint(value) for name, value in points.inputs.items()},
+        inputs={name: [fingerprint(value)] for name, value in points.inputs.items()},
         points=points.stored,
         targets=dict.fromkeys(points.values, sweep.realizations),
         definition={
@@ -110,9 +110,13 @@ def _note(before: Status, bar: Progress) -> dict[str, Any]:
 
 def _note_own_changes(sweep: "Sweep", manifest: Manifest, folder: Folder) -> None:
     """Code that fills a global cache as it runs has another fingerprint afterwards, and is still the same."""
-    if (code := fingerprint(sweep.protocol)) not in manifest.code:
-        manifest.code.append(code)
-        manifest.write(folder)
+    used = [
+        (manifest.inputs[name], value) for name, value in sweep.expanded.inputs.items() if callable(value)
+    ]
+    for known, value in [(manifest.code, sweep.protocol), *used]:
+        if (now := fingerprint(value)) not in known:
+            known.append(now)
+            manifest.write(folder)
 
 
 class _Filler(Recovery[Shard]):
@@ -134,7 +138,7 @@ class _Filler(Recovery[Shard]):
         scheduler.add(blocks)
         self._bar.expect(sum(block.rows for block in blocks))
         if self._pool is None:
-            opened = self._session.pool(run_shard, job, warm_up=job.experiment.warm_up, recovery=self)
+            opened = self._session.pool(run_shard, job, warm_up=job.warm_up, recovery=self)
             self._pool = self._stack.enter_context(opened)
         pool = self._pool
         while scheduler or pool.running:

@@ -33,6 +33,9 @@ class Job:
     types: Mapping[str, pa.DataType]
     """Of the parameters' columns, in the folder's order."""
 
+    def warm_up(self) -> None:
+        self.experiment.warm_up(list(self.points.values.values()))
+
 
 class Shard(NamedTuple):
     """Blocks to run in order. Past `seconds`, the rest is handed back, so a wrong guess of cost is cheap."""

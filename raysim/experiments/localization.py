@@ -7,8 +7,8 @@ import numpy as np
 from estimators.errors import check_number, check_probability
 from estimators.placement.methods import check_placement
 from estimators.plugins import function_name
-from estimators.source.locate import Location
-from estimators.source.methods import METHODS, check_method, check_nearest_observers
+from estimators.source.location import Location
+from estimators.source.methods import check_method, check_nearest_observers
 from estimators.source.observations import Scores
 from estimators.source.ranking import ranks
 from raysim.engine.charts import Chart
@@ -85,10 +85,13 @@ class Localization(Experiment):
             ),
         )
 
-    def warm_up(self) -> None:
+    def warm_up(self, points: Sequence[Point]) -> None:
         defaults = {name: parameter.default for name, parameter in self.parameters.items()}
-        point = defaults | {"network": ErdosRenyi(4, 3), "beta": 0.5, "observer_density": 1.0}
-        self.run(Streams(0, 0), self.prepare([point | {"method": method} for method in METHODS]))
+        tiny = defaults | {"network": ErdosRenyi(4, 3), "observer_density": 1.0}
+        used = {point["method"] for point in points if isinstance(point["method"], str)}
+        batch = [tiny | {"method": method, "beta": beta} for method in used for beta in (0.5, 0.9)]
+        if batch:
+            self.run(Streams(0, 0), self.prepare(batch))
 
 
 localization = Localization()

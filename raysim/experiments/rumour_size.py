@@ -40,7 +40,7 @@ class RumourSize(Experiment):
         row = only_row(_sizes(scene, [model_of(point)]))
         return OutbreakReplay(row=row, outbreak=scene.outbreak, rates=scene.rates)
 
-    def warm_up(self) -> None:
+    def warm_up(self, points: Sequence[Point]) -> None:
         defaults = {name: parameter.default for name, parameter in self.parameters.items()}
         self.run(Streams(0, 0), self.prepare([defaults | {"network": ErdosRenyi(4, 3), "beta": 0.5}]))
 

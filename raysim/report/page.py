@@ -109,8 +109,8 @@ def _provenance(results: Results) -> Iterator[tuple[str, str]]:
         rule = ", ".join(f"{name} {value}" for name, value in until.items())
         yield "Stopping rule", f"{rule}; at most {manifest.definition['realizations']:,} realizations"
     yield "Fingerprint of the code", ", ".join(manifest.code)
-    for name, content in manifest.inputs.items():
-        yield f"Fingerprint of {name}", content
+    for name, contents in manifest.inputs.items():
+        yield f"Fingerprint of {name}", ", ".join(contents)
     for versions in manifest.versions:
         yield "Versions", ", ".join(f"{package} {version}" for package, version in versions.items())
 

@@ -33,8 +33,8 @@ class Manifest:
     """Fingerprints of the experiment's code. It has several if running it changes its own global data."""
     seed: int
     parameters: list[str]
-    inputs: dict[str, str] = field(default_factory=dict)
-    """The fingerprint of each parameter value that is stored by its name, such as a network."""
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    """The same for each parameter value that is stored by its name, such as a network."""
     points: dict[int, list[Any]] = field(default_factory=dict)
     """Every point ever asked for here: its id, and its value of each parameter."""
     targets: dict[int, int] = field(default_factory=dict)
@@ -94,7 +94,7 @@ class Manifest:
         order = [self.parameters.index(name) for name in old.parameters]
         return dataclasses.replace(
             old,
-            inputs=old.inputs | self.inputs,
+            inputs=self.inputs | old.inputs,
             points=old.points | {point: [values[i] for i in order] for point, values in self.points.items()},
             targets=self.targets,
             definition=self.definition,
@@ -112,5 +112,5 @@ class Manifest:
             return f"other code for the experiment {self.experiment}{cause}"
         if set(old.parameters) != set(self.parameters):
             return f"the parameters {', '.join(old.parameters)}, not {', '.join(self.parameters)}"
-        changed = [name for name, content in self.inputs.items() if old.inputs.get(name, content) != content]
+        changed = [name for name, now in self.inputs.items() if not set(old.inputs.get(name, now)) & set(now)]
         return f"other content or code for {changed[0]}" if changed else None

@@ -108,7 +108,7 @@ class Parts:
         for part in parts:
             self._register(part.name, part.schema, part.blocks)
 
-    def tables(self, spans: Spans, columns: Sequence[str], rows: int = 2**18) -> Iterator[pa.Table]:
+    def tables(self, spans: Spans, columns: Sequence[str], rows: int = 2**20) -> Iterator[pa.Table]:
         """The rows within `spans`, unordered, some `rows` at a time. `POINT` is a position in `spans`."""
         names = list(dict.fromkeys([POINT, REALIZATION, *columns]))
         held: list[pa.Table] = []

@@ -131,18 +131,21 @@ def test_changed_content_of_a_value_is_refused(tmp_path):
 
 
 def test_values_of_one_name_stay_apart(tmp_path):
-    results = run(tmp_path, lambda rng, *, f: {"x": f()}, grid={"f": [lambda: 1.5, lambda: 2.5]})
+    functions = [lambda: 1.5, lambda: 2.5]
+    results = run(tmp_path, lambda rng, *, f: {"x": f()}, grid={"f": functions})
     assert results.summary()[["f", "x"]].values.tolist() == [["<lambda>", 1.5], ["<lambda> (2)", 2.5]]
+    assert results.compare("x", {"f": functions[1]}, {"f": functions[0]})["difference"].tolist() == [1]
 
 
 def test_a_function_that_fills_its_own_cache_still_resumes(tmp_path):
-    cache = {}
+    cache, other_cache = {}, {}
 
-    def cached(rng, *, p):
-        return {"x": cache.setdefault(p, p * 2)}
+    def cached(rng, *, p, f):
+        return {"x": cache.setdefault(p, p * 2) + f(p)}
 
-    run(tmp_path, cached)
-    assert len(run(tmp_path, cached, realizations=30).rows()) == 60
+    fixed = {"f": lambda p: other_cache.setdefault(p, p * 3)}
+    run(tmp_path, cached, fixed=fixed)
+    assert len(run(tmp_path, cached, fixed=fixed, realizations=30).rows()) == 60
 
 
 def test_a_function_that_changes_its_argument_changes_no_other_row(tmp_path):
