@@ -7,5 +7,5 @@ from .hidden.flows import Flows as Flows
 from .hidden.infer import infer_network as infer_network
 from .placement.place import Placement as Placement
 from .placement.place import place as place
-from .source.locate import Location as Location
 from .source.locate import locate as locate
+from .source.location import Location as Location

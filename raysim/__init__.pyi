@@ -11,6 +11,7 @@ from .engine.results import Results as Results
 from .engine.shards import ExperimentError as ExperimentError
 from .engine.stopping import Until as Until
 from .engine.sweep import Sweep as Sweep
+from .experiments.credible_sets import credible_sets as credible_sets
 from .experiments.hidden_network import block_recovery as block_recovery
 from .experiments.hidden_network import edge_recovery as edge_recovery
 from .experiments.hidden_network import link_table as link_table

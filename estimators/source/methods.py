@@ -6,6 +6,7 @@ from typing import Any
 
 from estimators.errors import check_choice, check_integer
 from estimators.plugins import check_own_name
+from estimators.source.arrival.score import Fit, arrival, arrival_blind, blind_fits_of, fits_of
 from estimators.source.gmla import gmla
 from estimators.source.lptv import lptv, lptv_linear
 from estimators.source.observations import Observations, Scores
@@ -20,6 +21,9 @@ class Method:
     score: Callable[[Observations], Scores]
     needs_beta: bool = False
     uses_nearest_observers: bool = False
+    may_use_beta: bool = False
+    fits: Callable[[Observations], list[Fit]] | None = None
+    """What its scores come from, if they can be calibrated. Such a locator reads per-edge rates too."""
 
 
 METHODS = {
@@ -27,8 +31,10 @@ METHODS = {
     "lptv-linear": Method(lptv_linear, needs_beta=True),
     "gmla": Method(gmla, needs_beta=True, uses_nearest_observers=True),
     "pearson": Method(pearson),
+    "arrival": Method(arrival, may_use_beta=True, fits=fits_of),
+    "arrival-blind": Method(arrival_blind, fits=blind_fits_of),
 }
-DEFAULT_METHOD = "pearson"
+DEFAULT_METHOD = "arrival"
 
 
 def find_method(name: Any) -> Method:

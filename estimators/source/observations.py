@@ -28,6 +28,8 @@ class Observations:
     """(outbreaks,), per step; NaN if it is not known."""
     nearest_observers: np.ndarray
     """(outbreaks,), GMLA's K0."""
+    contacts: np.ndarray | None = None
+    """(slots,), if edges differ. Each one's −ln(1 − β) is in proportion; `beta` is their mean."""
     fresh_rng: Callable[[], np.random.Generator] = field(default=lambda: np.random.default_rng(0))
     """For a locator that draws. Each call gives a generator at the start of the same stream."""
     _done: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)

@@ -9,7 +9,7 @@ import numpy as np
 from estimators.source.methods import Method, find_method
 from raysim.engine.experiment import Point
 from raysim.experiments.rumour import model_of
-from raysim.spreading.rates import Model
+from raysim.spreading.rates import WEIGHTS, Model
 
 
 class Lanes(NamedTuple):
@@ -45,7 +45,8 @@ class Batch(NamedTuple):
 def batch_of(points: Sequence[Point]) -> Batch:
     by_observers = defaultdict(list)
     for row, point in enumerate(points):
-        by_observers[_key(point["placement"]), point["observer_density"]].append(row)
+        weights = point["weighted"], point["beta"] == WEIGHTS  # a locator is told one set of edge rates
+        by_observers[_key(point["placement"]), point["observer_density"], weights].append(row)
     return Batch(points[0]["network"], len(points), [_watch(rows, points) for rows in by_observers.values()])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from estimators.graph.waves import hops_from
 from estimators.placement.methods import choose_observers
+from estimators.source.edge_rates import contacts_of
 from estimators.source.methods import default_nearest_observers
 from estimators.source.observations import Observations, Scores, since_first_report
 from estimators.source.ranking import quality
@@ -28,6 +29,8 @@ class Reports(NamedTuple):
     counts: np.ndarray
     beta: np.ndarray
     """What the locators are told of each outbreak."""
+    contacts: np.ndarray | None
+    """The network's weights, if the outbreaks used them. Rates that were drawn at random stay unknown."""
 
 
 class Trial:
@@ -74,7 +77,9 @@ class Trial:
         counts = np.count_nonzero(~np.isnan(times), axis=1)
         self.columns["size"][watch.rows] = sizes[watch.outbreak_of_row]
         self.columns["reports"][watch.rows] = counts[watch.outbreak_of_row]
-        return Reports(observers, times, counts, beta)
+        model = watch.models[0]
+        contacts = contacts_of(self.network, as_chances=not model.weighted) if model.needs_weights else None
+        return Reports(observers, times, counts, beta, contacts)
 
     def _locate(self, reports: Reports, lanes: Lanes) -> None:
         nodes = self.network.nodes
@@ -88,6 +93,7 @@ class Trial:
                 times=since_first_report(reports.times[outbreaks]),
                 beta=reports.beta[outbreaks],
                 nearest_observers=np.where(nearest, nearest, default_nearest_observers(nodes)),
+                contacts=reports.contacts,
                 fresh_rng=functools.partial(self.streams.rng_for_user, "locator"),
             )
             self._judge(observations, lanes, chosen)

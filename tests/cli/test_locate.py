@@ -22,7 +22,7 @@ def outbreak(tmp_path, monkeypatch):
 
 
 def test_the_best_nodes_are_listed_with_the_step_that_was_used(capsys):
-    main([*COMMAND, "--top", "2", "--step", "48h"])
+    main([*COMMAND, "--top", "2", "--step", "48h", "--method", "pearson"])
     setting, _, header, best, _ = capsys.readouterr().out.splitlines()
     assert setting.endswith("3 of 4 observers were reached; one step is 2 days.")
     assert header.split() == ["rank", "score", "node"]

@@ -1,0 +1,135 @@
+"""Two ways to turn reported times into the model's steps.
+
+The exact clock takes the times as whole steps. The loose clock trusts neither their unit nor their accuracy:
+it stretches them to the width of a standard outbreak, whose law is blurred to match.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.source.arrival.setting import Pace, Setting
+
+BETAS = (0.2, 0.3, 0.45, 0.65, 0.9)
+"""The exact clock's choices when β is not given. The scores change little from one to the next."""
+LOOSE_BETA = 0.45
+BLUR = 4
+"""The loose clock adds the heads of this many coin tosses to every time."""
+
+_SLOWEST, _FASTEST = 0.1, 0.95
+"""A lower β is as good as continuous time, and a higher one leaves no room for a late report."""
+MAX_STEPS, _MAX_EDGE_STEPS = 150, 3 * 10**8
+
+
+class Clock(NamedTuple):
+    """A model of one outbreak's times, in which one step lasts `unit`."""
+
+    pace: Pace
+    blur: int
+    unit: float
+    odds: float = 0.0
+    """The log-odds for this clock against the loose one, before their likelihoods are compared."""
+    given: bool = False
+    """Whether β and the step are the user's."""
+
+    @property
+    def lead(self) -> int:
+        return self.pace.lead + self.blur
+
+    @property
+    def steps(self) -> int:
+        """About how many steps of messages it takes."""
+        return self.lead + self.pace.duration
+
+    @property
+    def horizon(self) -> int:
+        """Steps after the first report, past which an observer counts as silent."""
+        return 3 * self.pace.duration + 6
+
+
+def clocks_for(setting: Setting, times: np.ndarray, beta: float) -> list[Clock]:
+    """The clocks that these times allow, the exact one first. None does if the network is too long."""
+    early = early_reports(times)
+    clocks = (_exact_clock(setting, times, early, beta), _loose_clock(setting, early))
+    limit = min(MAX_STEPS, _MAX_EDGE_STEPS / setting.network.edges)
+    return [clock for clock in clocks if clock and clock.steps <= limit]
+
+
+def early_reports(times: np.ndarray) -> np.ndarray:
+    """The reports in order, less the last tenth, whose long tail would swamp a width."""
+    reports = np.sort(times[~np.isnan(times)])
+    return reports[: len(reports) - len(reports) // 10]
+
+
+def lattice_unit(times: np.ndarray) -> float | None:
+    """The longest unit of which all times are whole multiples, if it is near the shortest gap."""
+    distinct = np.unique(times[~np.isnan(times)])
+    gaps = np.diff(distinct)
+    gaps = gaps[gaps > 1e-6 * distinct[-1]]
+    if not len(gaps):
+        return 1.0
+    return next((unit for unit in gaps.min() / np.arange(1, 5) if _are_whole(distinct / unit)), None)
+
+
+def _are_whole(steps: np.ndarray) -> bool:
+    return not (np.abs(steps - np.rint(steps)) > 0.01).any()
+
+
+def _exact_clock(setting: Setting, times: np.ndarray, early: np.ndarray, beta: float) -> Clock | None:
+    """By the given β and step if the times allow them, or else by the times' own unit and width."""
+    if beta >= _SLOWEST and _are_whole(times) and not 0 < early[-1] < 0.5:
+        clock = Clock(setting.pace(min(beta, _FASTEST)), 0, 1.0, odds=2.0, given=True)
+        if early[-1] <= clock.horizon:
+            return _doubted(clock, times, early)
+    if (unit := lattice_unit(times)) is None:
+        return None
+    matching = _matching_beta(setting.pace, early / unit, BETAS)
+    pace = setting.pace(min(BETAS, key=lambda choice: abs(math.log(choice / matching))))
+    # Noise and other laws of delay widen an outbreak, and so pass for a low β.
+    clock = Clock(pace, 0, unit, odds=12 * (min(pace.beta, 0.5) - 0.35))
+    return _doubted(clock, times, early) if early[-1] / unit <= clock.horizon else None
+
+
+def _doubted(clock: Clock, times: np.ndarray, early: np.ndarray) -> Clock:
+    """An outbreak wider than its model is noisy, unless silent observers show that stifling slowed it."""
+    silent = float(np.isnan(times).mean())
+    excess = _log_ratio(float(early.std()) / clock.unit, clock.pace.width(len(early))) - 2 * silent
+    return clock._replace(odds=clock.odds + 20 * silent - 15 * max(excess, 0))
+
+
+def _log_ratio(width: float, other: float) -> float:
+    return math.log((width + 0.1) / (other + 0.1))
+
+
+def _matching_beta(pace: Callable[[float], Pace], early: np.ndarray, betas: tuple[float, ...]) -> float:
+    """Walk along `betas` until the simulated width passes the observed one, and interpolate."""
+
+    def excess(index: int) -> float:
+        return _log_ratio(pace(betas[index]).width(len(early)), float(early.std()))
+
+    index = betas.index(LOOSE_BETA)
+    direction = 1 if excess(index) > 0 else -1
+    while 0 <= index + direction < len(betas) and excess(index):
+        here, there = excess(index), excess(index + direction)
+        if here * there < 0:
+            return betas[index] * (betas[index + direction] / betas[index]) ** (here / (here - there))
+        index += direction
+    return betas[index]
+
+
+def _loose_clock(setting: Setting, early: np.ndarray) -> Clock | None:
+    if not early.std():
+        return None
+    pace = setting.pace(LOOSE_BETA)
+    return Clock(pace, BLUR, float(early.std()) / math.sqrt(pace.width(len(early)) ** 2 + BLUR / 4))
+
+
+def estimate_beta(setting: Setting, times: np.ndarray, source: int) -> float:
+    """The β at which SI outbreaks from `source` are as wide as this one. Below 0.05, width goes as 1/β."""
+    early, betas = early_reports(times), (0.05, _SLOWEST, *BETAS, 1.0)
+    pace = functools.partial(setting.pace, source=source)
+    beta = _matching_beta(pace, early, betas)
+    return beta * min(pace(beta).width(len(early)) / early.std(), 1.0) if beta == betas[0] else beta

@@ -1,0 +1,81 @@
+"""The part of the score that needs no law: how well the times follow a line in each candidate's distances."""
+
+import math
+
+import numpy as np
+
+from estimators.jit import kernel
+from estimators.source.arrival.setting import Setting
+from estimators.source.observations import Observations
+from estimators.source.pearson import pearson
+
+WEIGHT = 0.6
+MOST_REPORTS = 200
+"""Reports are not independent, and no number of them counts for more than this."""
+_FEWEST_CONTACTS = 1e-12
+
+
+def line_score(correlations: np.ndarray, reports: int, misfit: float) -> np.ndarray:
+    """−(K/2) ln(1 − r²), the log-likelihood of the best line, with r's sign and a weight.
+
+    An undefined r scores 0. No line is believed to leave less than `misfit` of the variance unexplained.
+    """
+    r = np.where(np.isfinite(correlations), correlations, 0)
+    freedom = max(reports - 2, 0.1) / (1 + reports / MOST_REPORTS)
+    return -WEIGHT * freedom / 2 * np.sign(r) * np.log1p((misfit - 1) * np.minimum(r * r, 1))
+
+
+def hop_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:
+    """(outbreaks, nodes): the `pearson` score."""
+    unused = np.zeros(len(times))
+    return pearson(
+        Observations(
+            network=setting.network,
+            observers=setting.observers,
+            times=times,
+            beta=unused,
+            nearest_observers=unused,
+        )
+    ).values
+
+
+class Correlation:
+    """Pearson's r between one outbreak's times and each node's distances, which come a block at a time."""
+
+    def __init__(self, nodes: int, times: np.ndarray) -> None:
+        self._centred = times - np.nanmean(times)
+        self._sums = np.zeros((3, nodes))
+
+    def add(self, observers: slice, distances: np.ndarray) -> None:
+        _add_distances(distances, self._centred[observers], self._sums)
+
+    def values(self) -> np.ndarray:
+        total, cross, squares = self._sums
+        variation = squares - total**2 / np.count_nonzero(~np.isnan(self._centred))
+        scale = np.where(variation > 1e-9 * squares, variation, 0) * np.nansum(self._centred**2)
+        return np.divide(cross, np.sqrt(scale), out=np.full(len(scale), -np.inf), where=scale > 0)
+
+
+@kernel
+def _add_distances(distances: np.ndarray, centred: np.ndarray, sums: np.ndarray) -> None:
+    for observer in range(len(centred)):
+        time = centred[observer]
+        if not math.isnan(time):
+            for node in range(distances.shape[1]):
+                distance = np.float64(distances[observer, node])
+                sums[0, node] += distance
+                sums[1, node] += distance * time
+                sums[2, node] += distance * distance
+
+
+def mean_delays(setting: Setting, origins: np.ndarray) -> np.ndarray:
+    """(origins, nodes): the shortest path's length, where an edge is as long as its contacts are few."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    offsets, neighbours = (array.view(np.int32) for array in setting.network.adjacency)
+    contacts = np.ones(len(neighbours)) if setting.contacts is None else setting.contacts
+    lengths = 1 / np.maximum(contacts, _FEWEST_CONTACTS)
+    return dijkstra(
+        csr_array((lengths, neighbours, offsets), shape=(setting.network.nodes,) * 2), indices=origins
+    )

@@ -1,0 +1,105 @@
+"""The `arrival` locator: score the reports under each clock that they allow, and pool the results."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.jit import kernel
+from estimators.source.arrival.clocks import Clock, clocks_for
+from estimators.source.arrival.readings import Reading, log_sum, read
+from estimators.source.arrival.regression import Correlation, hop_correlations, line_score, mean_delays
+from estimators.source.arrival.setting import Setting
+from estimators.source.observations import Observations, Scores
+
+_ROUNDING = 1e-4
+"""Messages are float32, so nodes that the network cannot tell apart score the same only to this."""
+
+
+class Fit(NamedTuple):
+    """What one outbreak's reports say, before calibration."""
+
+    scores: np.ndarray
+    """The logarithm of each node's probability."""
+    start: float
+    """In steps since the first report, so 0 or less."""
+    clock: Clock | None
+    """The clock that fits best, or None if the network is too long for any."""
+
+
+def arrival(observations: Observations) -> Scores:
+    """The logarithm of each node's probability, before calibration."""
+    return Scores(np.array([fit.scores for fit in observations.once(fits_of)]))
+
+
+def arrival_blind(observations: Observations) -> Scores:
+    """`arrival`, never told β."""
+    return Scores(np.array([fit.scores for fit in observations.once(blind_fits_of)]))
+
+
+def setting_of(observations: Observations) -> Setting:
+    return Setting(observations.network, observations.observers, observations.contacts)
+
+
+def fits_of(observations: Observations) -> list[Fit]:
+    return fit_all(observations.once(setting_of), observations.times, observations.beta)
+
+
+def blind_fits_of(observations: Observations) -> list[Fit]:
+    return fit_all(observations.once(setting_of), observations.times, np.full_like(observations.beta, np.nan))
+
+
+def fit_all(setting: Setting, times: np.ndarray, beta: np.ndarray) -> list[Fit]:
+    """Fit outbreaks given as in `Observations`. Those whose clocks have one law share its messages."""
+    by_hops = hop_correlations(setting, times)
+    by_law: dict[tuple[float, int], dict[int, Clock]] = defaultdict(dict)
+    for outbreak, own in enumerate(times):
+        for clock in clocks_for(setting, own, float(beta[outbreak])):
+            by_law[clock.pace.beta, clock.blur][outbreak] = clock
+    readings: list[list[Reading]] = [[] for _ in times]
+    for clocks in by_law.values():
+        outbreaks = list(clocks)
+        found = read(setting, list(clocks.values()), times[outbreaks], by_hops[outbreaks])
+        for outbreak, reading in zip(outbreaks, found, strict=True):
+            readings[outbreak].append(reading)
+    return [
+        _pooled(own) if own else _by_distance(setting, times[outbreak], by_hops[outbreak])
+        for outbreak, own in enumerate(readings)
+    ]
+
+
+def _pooled(readings: list[Reading]) -> Fit:
+    """The clocks' scores, each weighted by the probability of its clock."""
+    readings = sorted(readings, key=lambda reading: (-reading.evidence, reading.clock.blur))
+    total = log_sum(np.array([reading.evidence for reading in readings]))
+    scores = np.sum([math.exp(reading.evidence - total) * reading.scores for reading in readings], axis=0)
+    scores -= log_sum(scores)
+    return Fit(_levelled(scores, np.argsort(-scores)), min(readings[0].start, 0.0), readings[0].clock)
+
+
+def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray) -> Fit:
+    """Over hundreds of steps, delays add up to a line in the distance, and that line is the whole score."""
+    observers, times = setting.observers[~np.isnan(times)], times[~np.isnan(times)]
+    if setting.contacts is not None:
+        line = Correlation(setting.network.nodes, times)
+        for first in range(0, len(times), 16):
+            block = slice(first, first + 16)
+            line.add(block, mean_delays(setting, observers[block]))
+        correlations = line.values()
+    scores = line_score(correlations, len(times), misfit=1e-9)
+    distances = mean_delays(setting, np.array([scores.argmax()]))[0, observers]
+    slope = times.std() / distances.std() if distances.std() else 0.0
+    start = float(times.mean() - slope * distances.mean())
+    return Fit(_levelled(scores - log_sum(scores), np.argsort(-scores)), min(start, 0.0), None)
+
+
+@kernel
+def _levelled(scores: np.ndarray, falling: np.ndarray) -> np.ndarray:
+    """Give scores that differ by rounding alone the highest of them."""
+    level = math.inf
+    for node in falling:
+        if scores[node] < level - _ROUNDING:
+            level = scores[node]
+        scores[node] = level
+    return scores

@@ -1,0 +1,87 @@
+"""What `arrival` can know before any report: how fast a rumour runs on this network, past these observers."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from estimators.graph.network import Network
+from estimators.rumour.contacts import Rates
+from estimators.rumour.spread import spread
+from estimators.source.arrival.messages import Edges
+
+_TRIALS, _TRIAL_EDGES = 8, 2_000_000
+"""A pace is read from 8 simulated outbreaks, or on a large network from as few as 2."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """SI outbreaks at one β. `times` is (trials, observers): steps since the start, rising along each row."""
+
+    beta: float
+    times: np.ndarray
+
+    @cached_property
+    def lead(self) -> int:
+        """How many steps before the first report a start is looked for."""
+        return math.ceil(2.5 * self.times[:, 0].mean()) + 2
+
+    @cached_property
+    def duration(self) -> int:
+        """The usual steps from the first report until nine observers in ten have reported."""
+        return math.ceil((self.times[:, self.times.shape[1] * 9 // 10] - self.times[:, 0]).mean())
+
+    def width(self, reports: int) -> float:
+        """The usual standard deviation of so many earliest reports."""
+        return math.sqrt(self.times[:, :reports].var(axis=1).mean())
+
+
+class Setting:
+    """A connected network and its observers. `contacts` is as in `Observations`, and β is the edges' mean."""
+
+    def __init__(self, network: Network, observers: np.ndarray, contacts: np.ndarray | None) -> None:
+        self.network, self.observers = network, observers
+        self.contacts = None if contacts is None or not contacts.any() else contacts / contacts.max()
+        self._paces: dict[tuple[float, int | None], Pace] = {}
+
+    def edges(self, beta: float) -> Edges:
+        tails, heads, slots = self._edge_list
+        each = np.full(len(slots), beta) if self.contacts is None else self._slot_beta(beta)[slots]
+        return Edges(tails, heads, each.astype(np.float32))
+
+    def simulate(self, source: int, seed: int, beta: float, alpha: float = 0.0) -> np.ndarray:
+        """The observers' times in one outbreak that starts at 0."""
+        rates = Rates(beta, alpha, 0.0, 0.0)
+        if self.contacts is not None:
+            zeros = np.zeros(self.network.nodes)
+            rates = Rates(self._slot_beta(beta), zeros + alpha, zeros, 0.0)
+        return spread(self.network.adjacency, source, seed, rates)[0][self.observers]
+
+    def pace(self, beta: float, source: int | None = None) -> Pace:
+        """From one source, or from several. Seeds are fixed, so the same data always get the same scores."""
+        if (beta, source) not in self._paces:
+            trials = min(max(_TRIAL_EDGES // self.network.edges, 2), _TRIALS)
+            spaced = [(2 * trial + 1) * self.network.nodes // (2 * trials) for trial in range(trials)]
+            sources = spaced if source is None else [source] * trials
+            times = np.sort([self.simulate(node, seed, beta) for seed, node in enumerate(sources)])
+            # An observer behind edges with no contacts is never reached, and says nothing of the pace.
+            self._paces[beta, source] = Pace(beta, np.nan_to_num(np.fmax.accumulate(times, axis=1)))
+        return self._paces[beta, source]
+
+    def _slot_beta(self, beta: float) -> np.ndarray:
+        """1 − exp(−c·contacts), with the c that makes its mean β."""
+        means, factors = self._mean_by_factor
+        return -np.expm1(-np.exp(np.interp(math.log(beta), means, factors)) * self.contacts)
+
+    @cached_property
+    def _mean_by_factor(self) -> tuple[np.ndarray, np.ndarray]:
+        """The logarithms of the mean β and of c, from evenly spaced quantiles of the contacts."""
+        assert self.contacts is not None
+        sample = np.sort(self.contacts)[:: -max(len(self.contacts) // 1000, 1)]
+        factors = np.linspace(-30, 30, 240)
+        return np.log(-np.expm1(-np.exp(factors)[:, None] * sample).mean(axis=1)), factors
+
+    @cached_property
+    def _edge_list(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.network.edge_list()

@@ -1,0 +1,26 @@
+"""What a locator is told of a network whose edges have weights.
+
+A weight w is a number of contacts, so that the edge passes the rumour with chance 1 − (1 − β)^w; or else,
+`as_chances`, it is that chance itself.
+"""
+
+import numpy as np
+
+from estimators.graph.network import Network
+
+WEIGHTS = "weights"
+"""As β, it says that the weights are the chances."""
+
+
+def contacts_of(network: Network, *, as_chances: bool) -> np.ndarray | None:
+    """`Observations.contacts`."""
+    if network.weights is None or not as_chances:
+        return network.weights
+    return -np.log1p(-np.minimum(network.weights, 0.999))
+
+
+def mean_beta(network: Network, beta: float, *, as_chances: bool) -> float:
+    """`Observations.beta`, from the β of one contact."""
+    if network.weights is None or (np.isnan(beta) and not as_chances):
+        return beta
+    return float(np.mean(network.weights if as_chances else 1 - (1 - beta) ** network.weights))

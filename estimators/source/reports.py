@@ -1,0 +1,87 @@
+"""A user's arrival times, numbers or dates, as the arrays that locators take."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from estimators.errors import InputError, check_positive
+from estimators.graph.network import Network
+
+_MEND = "give all numbers or all dates, and None for never"
+
+
+class Reports(NamedTuple):
+    """`observers` are node indices, rising. Dates have become days since `origin`, which is else None."""
+
+    observers: np.ndarray
+    times: np.ndarray
+    origin: Any
+
+    def step(self, given: Any) -> float:
+        """A step's length in the unit of `times`. With dates it may be a timedelta."""
+        if not isinstance(given, datetime.timedelta | np.timedelta64):
+            if (np.abs(self.times) > 1e100 * check_positive("step", given)).any():
+                raise InputError(f"step is {given}, so a time is over 1e100 steps; give a longer one")
+            return float(given)
+        if self.origin is None and not np.isnan(self.times).all():
+            raise InputError(f"step is {given}, but the times are plain numbers; give it in their unit")
+        import pandas as pd
+
+        return check_positive("step in days", pd.Timedelta(given) / pd.Timedelta(days=1))
+
+    def moment(self, since_first_report: float) -> Any:
+        """A time as the user gave them: a number, or a `pandas.Timestamp`."""
+        if self.origin is None:
+            return float(np.nanmin(self.times) + since_first_report)
+        return self.origin + datetime.timedelta(milliseconds=round(since_first_report * 86_400_000))
+
+
+def reports_of(network: Network, arrivals: Any) -> Reports:
+    """From a dict or a Series that maps each observer's label to its time."""
+    if not hasattr(arrivals, "keys") or hasattr(arrivals, "columns"):
+        raise InputError(
+            f"arrivals is a {type(arrivals).__name__}; give a dict or a Series from node to time"
+        )
+    observers = network.positions(arrivals.keys(), role="observer")
+    values = list(arrivals.values() if isinstance(arrivals, Mapping) else arrivals)
+    dated = any(isinstance(value, datetime.date | np.datetime64) for value in values)
+    times, origin = _days(values) if dated else (_numbers(arrivals, values), None)
+    order = np.argsort(observers)
+    observers, times = observers[order], times[order]
+    twice = observers[1:][observers[1:] == observers[:-1]]
+    if len(twice):
+        raise InputError(
+            f"observer {network.labels[twice].tolist()[0]!r} is listed twice; keep its first time"
+        )
+    return Reports(observers, times, origin)
+
+
+def _numbers(arrivals: Any, values: list[Any]) -> np.ndarray:
+    try:
+        given = np.array(values) if isinstance(arrivals, Mapping) else arrivals.to_numpy(na_value=np.nan)
+        if given.dtype.kind in "mM":  # these would turn into counts of a unit that the user never chose
+            raise TypeError
+        times = given.astype(np.float64).reshape(len(values))
+    except (TypeError, ValueError):
+        raise InputError(f"an arrival time is not a number; {_MEND}") from None
+    times[times == np.inf] = np.nan
+    if (np.abs(times) > 1e100).any():
+        raise InputError("an arrival time is beyond ±1e100; give finite numbers, and None for never")
+    return times
+
+
+def _days(values: list[Any]) -> tuple[np.ndarray, Any]:
+    import pandas as pd
+
+    present = {index: value for index, value in enumerate(values) if pd.isna(value) is not True}
+    for value in present.values():
+        if not isinstance(value, datetime.date | np.datetime64):
+            raise InputError(f"an arrival time is {value!r:.40}, though others are dates; {_MEND}")
+    stamps = [pd.Timestamp(value) for value in present.values()]
+    if len({stamp.tz is None for stamp in stamps}) > 1:
+        raise InputError("some arrival times have a time zone and some have none; give each its zone")
+    origin, days = min(stamps, default=None), np.full(len(values), np.nan)
+    days[list(present)] = [(stamp - origin) / pd.Timedelta(days=1) for stamp in stamps]
+    return days, origin
