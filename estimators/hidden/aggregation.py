@@ -93,7 +93,7 @@ def bic(log_likelihood: float, parameters: int, people: int) -> float:
 def membership_cost(memberships: np.ndarray, at_anchors: np.ndarray) -> float:
     """M1 ln Q for naming each anchor's block, and ½ for each further block with a person at an anchor.
 
-    A half is what a free parameter gains from noise. Without it, blends of the true blocks win on one cascade.
+    A free parameter gains a half from noise. Without that term, blends of true blocks win on one cascade.
     """
     present = np.count_nonzero(memberships * at_anchors[:, None] >= 1, axis=1)
     return len(memberships) * math.log(memberships.shape[1]) + float(np.maximum(present - 1, 0).sum()) / 2

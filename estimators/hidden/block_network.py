@@ -38,7 +38,7 @@ class BlockNetwork(HiddenNetwork):
         return len(self.rates)
 
     def assign(self, features: Any, times: Any = None) -> pd.DataFrame:
-        """New people's likeliest block and its probability, given also their `times` in the fitted cascades."""
+        """New people's likeliest block and its probability, from features and any `times` in the cascades."""
         posteriors = softmax(self._log_joint(features, times), axis=1)
         return pd.DataFrame({"block": posteriors.argmax(axis=1), "probability": posteriors.max(axis=1)})
 

@@ -17,7 +17,7 @@ class Model(Protocol):
 
     study: Study
     variants: list[tuple[int, bool]]
-    """The models that a replicate fits, in order: the number of blocks or points, and whether with outside rates."""
+    """What a replicate fits, in order: the number of blocks or points, and whether with outside rates."""
 
     def fit_sample(self, weights: np.ndarray, rng: np.random.Generator) -> list[Estimate]:
         """Every variant, fitted to a sample that holds each person `weights` times."""

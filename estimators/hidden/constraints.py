@@ -17,8 +17,8 @@ _HIGHEST_RATE = 1e7
 class Constraints:
     """A penalty on the links, which spares the outside rates, and their bound. All are in rates per span.
 
-    "l2", "mean" and "trend" are `strength` × the sum of the squares of the links, of their distances from their
-    mean, and of their distances from a line in `distances`, whose slope is held as by a prior of `mean_rate`.
+    "l2", "mean" and "trend" are `strength` × the sum of the squares of the links, of their gaps to their
+    mean, and of their gaps to a line in `distances`, whose slope has a normal prior as wide as `mean_rate`.
     "weak" is a Cauchy prior five times as wide as `mean_rate`. It stops a rate that the data leave open from
     running off, and moves one that they determine by a small part of its standard error.
     """

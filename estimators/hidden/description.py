@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import cumulative_trapezoid
 
 from estimators.hidden.bootstrap import Bootstrap
 from estimators.hidden.estimate import Estimate
 from estimators.hidden.features import Feature, category_labels, numbers_of
 from estimators.hidden.flows import Cascade, Flows
+from estimators.hidden.histories import outcome_layout
 from estimators.hidden.intervals import determined
 from estimators.hidden.mean_field import solve_blocks
 from estimators.hidden.network import group_labels
@@ -27,18 +29,25 @@ def describe(
     replicates: Sequence[Estimate],
     notes: Sequence[str],
 ) -> dict[str, Any]:
-    """The fields that all hidden networks share. `posteriors` is people × groups; rates are per unit of time."""
+    """The fields that all fits share. `posteriors` is people × groups, and rates are in the data's unit."""
     study, (rates, low, high) = bootstrap.model.study, intervals
     members, shares = posteriors.argmax(axis=1), posteriors.mean(axis=0)
     curves, sizes, reached = [], [], []
-    for cascade in study.flows.cascades:
+    ends = outcome_layout(study.flows).starts[1:-1]
+    by_cascade = np.split(estimate.outcomes, ends) if estimate.outcomes.size else [None] * (len(ends) + 1)
+    for cascade, chances in zip(study.flows.cascades, by_cascade, strict=True):
         weights = posteriors[cascade.people]
         sizes.append(weights.sum(axis=0, dtype=np.float64))
         observed = cascade.infected_share(weights)
         known = pd.DataFrame(observed).ffill().fillna(0).clip(0, 1).to_numpy()
-        fitted = solve_blocks(rates[:, :-1], sizes[-1], known[0], cascade.times, outside=rates[:, -1])
+        free = solve_blocks(rates[:, :-1], sizes[-1], known[0], cascade.times, outside=rates[:, -1])
+        fitted = (
+            _given_exposures(rates, known, sizes[-1], cascade.times)
+            if chances is None
+            else chances.cumsum(axis=0)[:-1]
+        )
         reached.append(known[-1] * sizes[-1])
-        curves.append(_curves(cascade, group, observed, fitted, sizes[-1]))
+        curves.append(_curves(cascade, group, sizes[-1], observed, fitted=fitted, from_seeds=free))
     undetermined = np.count_nonzero(~determined(rates[:, :-1], low[:, :-1], high[:, :-1], shares))
     return {
         "rates": rates,
@@ -51,7 +60,7 @@ def describe(
         "curves": pd.concat(curves, ignore_index=True),
         "converged": estimate.converged,
         "likelihood": study.settings.likelihood,
-        "notes": (*study.notes, *notes, *_cautions(bootstrap, estimate, replicates, undetermined)),
+        "notes": (*study.notes, *notes, *_cautions(bootstrap, estimate, replicates, int(undetermined))),
         "sizes": np.array(sizes),
         "reached": np.array(reached),
         "features": study.features,
@@ -59,19 +68,27 @@ def describe(
     }
 
 
+def _given_exposures(
+    rates: np.ndarray, infected: np.ndarray, sizes: np.ndarray, times: np.ndarray
+) -> np.ndarray:
+    """Times × groups: the shares that these rates would infect, if people met the observed prevalence."""
+    hazards = infected * sizes / sizes.sum() @ rates[:, :-1].T + rates[:, -1]
+    return 1 - (1 - infected[0]) * np.exp(-cumulative_trapezoid(hazards, times, axis=0, initial=0))
+
+
 def _curves(
-    cascade: Cascade, group: str, observed: np.ndarray, fitted: np.ndarray, sizes: np.ndarray
+    cascade: Cascade, group: str, sizes: np.ndarray, observed: np.ndarray, **models: np.ndarray
 ) -> pd.DataFrame:
     everyone = cascade.infected_share(np.ones((len(cascade.people), 1)))
-    return pd.DataFrame(
-        {
-            "cascade": cascade.name,
-            group: np.repeat(group_labels(len(sizes)), len(cascade.times)),
-            "time": np.tile(cascade.times, len(sizes) + 1),
-            "observed": np.column_stack([everyone, observed]).T.ravel(),
-            "fitted": np.column_stack([fitted @ sizes / sizes.sum(), fitted]).T.ravel(),
-        }
-    )
+    columns = {
+        "cascade": cascade.name,
+        group: np.repeat(group_labels(len(sizes)), len(cascade.times)),
+        "time": np.tile(cascade.times, len(sizes) + 1),
+        "observed": np.column_stack([everyone, observed]).T.ravel(),
+    }
+    for name, shares in models.items():
+        columns[name] = np.column_stack([shares @ sizes / sizes.sum(), shares]).T.ravel()
+    return pd.DataFrame(columns)
 
 
 def _cascades(flows: Flows) -> pd.DataFrame:
@@ -116,8 +133,8 @@ def _cautions(
     notes = [f"The bootstrap has {bootstrap.count} {drawn}."]
     if undetermined:
         notes.append(
-            f"The data do not determine {undetermined} of the {estimate.blocks**2} links: go by their intervals, "
-            "not their estimates. More cascades help most, above all ones that start in different groups."
+            f"The data do not determine {undetermined} of the {estimate.blocks**2} links: go by their "
+            "intervals, not their estimates. More cascades help, above all if they start in different groups."
         )
     if study.settings.likelihood == "snapshots":
         notes.append(
@@ -126,6 +143,11 @@ def _cautions(
     if not estimate.converged:
         notes.append(
             "The fit did NOT converge, so its estimates and intervals may be wrong; try a simpler model."
+        )
+    if not estimate.settled:
+        notes.append(
+            "The blocks and their exposures did not settle together, so the exposures were held fixed for "
+            "the last steps. Other splits of the people fit about as well."
         )
     if stopped := sum(not replicate.converged for replicate in replicates):
         notes.append(f"{stopped} of the {len(replicates)} replicates did not converge.")

@@ -65,7 +65,8 @@ class EdgeModel:
                 study.snapshot_likelihood(), smoother(study.anchors, self.points, self.bandwidth)
             )
         self.fits = [
-            self._fit(self.likelihood, self.constraints, outside) for outside in study.outside_choices()
+            self.fit_weights(self.likelihood, self.constraints, outside)
+            for outside in study.outside_choices()
         ]
         self.scores = [
             bic(fit.log_likelihood, size * (size + fit.outside), study.flows.people) for fit in self.fits
@@ -73,12 +74,12 @@ class EdgeModel:
         self.estimate = self.fits[int(np.argmax(self.scores))]
         if settings.strength is None and self.constraints.strength:
             self.constraints = self._cross_validated()
-            self.estimate = self._fit(self.likelihood, self.constraints, self.estimate.outside)
+            self.estimate = self.fit_weights(self.likelihood, self.constraints, self.estimate.outside)
         self.variants = [(size, self.estimate.outside)]
 
     def fit_sample(self, weights: np.ndarray, rng: np.random.Generator) -> list[Estimate]:
         sample, left_out = self.likelihood.resampled(weights), weights == 0
-        fit = self._fit(
+        fit = self.fit_weights(
             sample, self.constraints.for_share(weights.mean()), self.estimate.outside, self.estimate.rates
         )
         return [replace(fit, held_out=sample.restricted(left_out)(fit.rates)[0] / max(left_out.sum(), 1))]
@@ -86,7 +87,7 @@ class EdgeModel:
     def covariances(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the flat weights: under a prior at least as wide as the mean rate, and under the fit's penalty.
 
-        Cross-validation picks a strong penalty when the data say little, and that must not pass for precision.
+        Cross-validation picks a strong penalty when the data say little, which must not pass for precision.
         """
         rates = self.estimate.rates
         free = np.flatnonzero(self.constraints.upper(len(rates), self.estimate.outside))
@@ -108,7 +109,9 @@ class EdgeModel:
         pilot = self.units.reshape(len(self.points), -1)
         for _ in range(3):
             likelihood = EdgeLikelihood(basis, self.study.flows, pilot)
-            pilot = self._fit(likelihood, self.constraints, self.study.outside_choices()[0], pilot).rates
+            pilot = self.fit_weights(
+                likelihood, self.constraints, self.study.outside_choices()[0], pilot
+            ).rates
         return EdgeLikelihood(basis, self.study.flows, pilot)
 
     def _objective(self, likelihood: Any, constraints: Constraints) -> Any:
@@ -119,7 +122,7 @@ class EdgeModel:
 
         return objective
 
-    def _fit(
+    def fit_weights(
         self, likelihood: Any, constraints: Constraints, outside: bool, start: np.ndarray | None = None
     ) -> Estimate:
         size = len(self.points)
@@ -147,7 +150,7 @@ class EdgeModel:
         for width in PRIOR_WIDTHS:
             constraints, score = replace(self.constraints, strength=0.5 / (width * study.mean_rate) ** 2), 0.0
             for fold, (fitted, left_out) in enumerate(folds):
-                starts[fold] = rates = self._fit(
+                starts[fold] = rates = self.fit_weights(
                     fitted, constraints, self.estimate.outside, starts[fold]
                 ).rates
                 score += left_out(rates)[0]

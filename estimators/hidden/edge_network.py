@@ -15,7 +15,7 @@ class EdgeNetwork(HiddenNetwork):
     """E(x, y) is the smooth of free `weights` at all pairs of a few `points`.
 
     Its groups are the people nearest to each point, and its `matrix` is E between the points.
-    covariance, replicate_weights: the two sources of its intervals; the latter are scaled to the table's error.
+    covariance, replicate_weights: the sources of its intervals; the latter scaled to the table's error.
     strength: the penalty's, in the data's unit of time.
     """
 

@@ -11,16 +11,18 @@ def _nothing() -> np.ndarray:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Estimate:
-    """Rates per span: Q × (Q + 1), the link matrix (or an edge function's weights) and then the outside rates.
+    """`rates` are per span, Q × (Q + 1): the link matrix or an edge function's weights, then the outside.
 
     A block network also has `memberships`, anchors × Q, and under the tracked likelihood `outcomes`, each
     block's chance of each outcome. `held_out` is the mean log-likelihood of the people left out of the fit.
+    A fit that is not `settled` is a maximum only for exposures that were held fixed.
     """
 
     rates: np.ndarray
     outside: bool
     log_likelihood: float
     converged: bool
+    settled: bool = True
     memberships: np.ndarray = field(default_factory=_nothing)
     outcomes: np.ndarray = field(default_factory=_nothing)
     held_out: float = float("nan")

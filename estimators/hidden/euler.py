@@ -24,7 +24,7 @@ class Schedule(NamedTuple):
 def schedule(
     widths: np.ndarray, dt: float, shares: np.ndarray, solver: str, rng: np.random.Generator
 ) -> Schedule:
-    """Steps of at most `dt`. Partners are drawn once, by their shares, so that the objective is deterministic."""
+    """Steps of at most `dt`. Partners are drawn by their shares, and once, so the objective is fixed."""
     steps = np.maximum(np.ceil(widths / dt - 1e-4), 1).astype(np.int64)
     drawn = int(steps.sum()) if solver == "fast" else 0
     partners = rng.choice(len(shares), (drawn, len(shares)), p=shares).astype(np.int32)
@@ -35,7 +35,7 @@ def schedule(
 def advance(
     plan: Schedule, edges: np.ndarray, outside: np.ndarray, initial: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """r at the end of each interval, from `initial` (intervals × anchors); and r and dt × hazard at each step.
+    """r at each interval's end, from `initial` (intervals × anchors); and r and dt × hazard at each step.
 
     A step infects at most everyone, so a large rate × dt leaves r in [0, 1].
     """

@@ -16,7 +16,7 @@ _HEAVY_KURTOSIS = 10.0  # a normal distribution's is 3, and an exponential's 9
 
 @dataclass(frozen=True, kw_only=True)
 class Feature:
-    """How one column is scaled. One with `categories` becomes a 0/1 column for each; "" is the missing one."""
+    """How one column is scaled. Each of its `categories` becomes a 0/1 column; "" is the missing one."""
 
     name: str
     categories: tuple[str, ...] = ()

@@ -80,16 +80,26 @@ class Flows:
         table = as_table(times, "times", "cascade")
         check_size(*table.shape)
         clock = Clock.of(table)
-        everyone, cascades, notes = np.arange(len(table)), [], []
+        everyone, cascades, notes, unspread = np.arange(len(table)), [], [], []
         for name, column in table.items():
             values = clock.numbers(column, f"time column {name!r}")
             grid = time_grid(values, str(name), clock, start=start, step=step, end=end)
+            if len(grid) == 1:
+                unspread.append(name)
+                continue
             after = interval_of(values, grid)
             cascades.append(
                 Cascade(name=str(name), times=grid, people=everyone, before=after - 1, after=after)
             )
             if late := np.count_nonzero((after == len(grid)) & ~np.isnan(values)):
                 notes.append(f"In {name!r}, {late:,} reactions after the end count as not yet seen.")
+        if not cascades:
+            raise InputError(f"{unspread[0]!r} has no events after its start; give times that differ")
+        if unspread:
+            notes.append(
+                f"{len(unspread):,} cascades, such as {unspread[0]!r}, have no events after their start, and "
+                "are left out. Give the end of observation to count them as cascades that did not spread."
+            )
         return cls(people=len(table), cascades=tuple(cascades), clock=clock, notes=tuple(notes))
 
     @classmethod
@@ -133,7 +143,7 @@ class Flows:
         labels = pd.Series(np.zeros(len(rows), int) if cascade is None else cascade)
         check_size(people, labels.nunique())
         cascades, notes = [], []
-        for name, group in pd.Series(np.flatnonzero(sighted)).groupby(labels[sighted].to_numpy()):
+        for name, group in pd.Series(np.flatnonzero(sighted)).groupby(labels[sighted].to_numpy(), sort=False):
             at = group.to_numpy()
             built, relapsed = _sighted_cascade(str(name), rows[at], times[at], statuses[at] == 1)
             cascades.append(built)

@@ -1,7 +1,7 @@
 """People as the tracked block likelihood sees them: an anchor, and what was seen of them in each cascade.
 
-A cascade of n intervals has n + 2 *outcomes*: a seed, infected in interval 1, …, n, and never. A *sighting* is
-the run of outcomes that a person's snapshots leave open, which is a single one for a first-reaction time.
+A cascade of n intervals has n + 2 *outcomes*: a seed, infected in interval 1, …, n, and never. A *sighting*
+is the run of outcomes that a person's snapshots leave open: a single one for a first-reaction time.
 """
 
 from dataclasses import dataclass, replace

@@ -89,7 +89,9 @@ class Information:
         people = self.counts[rows]
         people[np.arange(anchors), memberships.argmax(axis=1)] = 0
         most = min(
-            np.count_nonzero(people > 10 * TRACE), self.histories.people / 10, _MAX_VALUES / self.counts.size
+            int(np.count_nonzero(people > 10 * TRACE)),
+            self.histories.people / 10,
+            _MAX_VALUES / self.counts.size,
         )
         chosen = np.argsort(-people, axis=None, kind="stable")[: int(most)]
         scores = np.zeros((*self.counts.shape, len(chosen)))

@@ -63,7 +63,7 @@ def solve(
 
 
 def equilibrium(matrix: ArrayLike, initial: ArrayLike, *, outside: ArrayLike = 0.0) -> np.ndarray:
-    """Proposition 1: a block ends wholly infected if links lead to it from an infected one, or else as it began."""
+    """Proposition 1: a block that links reach from an infected one ends wholly infected; others stay."""
     matrix, outside = check_rates(matrix, outside)
     start = check_fractions("initial", initial, len(matrix))
     reached = outside > 0

@@ -4,7 +4,7 @@
 
 Someone of block q who is uninfected at t_(k−1) is infected by t_k with chance 1 − exp(−Λ), where
 Λ = Σ_r B_qr ∫ P_r dt + a_q Δt and P_r is the share of all people who are infected and in block r.
-`rates` is Q × (Q + 1): B, then the outside rates a. `exposures` is outcomes × (Q + 1): the integrals, then Δt.
+`rates` is Q × (Q + 1): B, then the outside rates a. `exposures` is outcomes × (Q + 1): the integrals and Δt.
 """
 
 import math

@@ -175,7 +175,7 @@ def search(
     curves, climbs = adoption_curves(histories), []
     for start in range(starts if blocks > 1 else 1):
         groups = group_anchors(curves if start % 3 != 1 else anchors, blocks, rng)
-        climbs.append(ascent.climb(_grouped(ascent, groups), 0.1, steps=15))
+        climbs.append(ascent.climb(grouped(ascent, groups), 0.1, steps=15))
     return max(climbs, key=lambda estimate: estimate.log_likelihood)
 
 
@@ -205,7 +205,7 @@ def adoption_curves(histories: Histories) -> np.ndarray:
     return np.concatenate(curves, axis=1)
 
 
-def _grouped(ascent: Ascent, memberships: np.ndarray) -> Estimate:
+def grouped(ascent: Ascent, memberships: np.ndarray) -> Estimate:
     """The model that fits best if blocks follow `memberships`, whatever people's times."""
     blocks = memberships.shape[1]
     flat = Estimate(

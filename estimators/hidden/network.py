@@ -27,7 +27,8 @@ class HiddenNetwork(ABC):
 
     rates, low, high: groups × (groups + 1), the links and then the outside rates, with 95% intervals.
     members: each person's group. `shares` are the groups' sizes, and `profiles` their mean features.
-    cascades: each one's start, step and end. `curves` has the observed and the fitted shares infected.
+    cascades: each one's start, step and end.
+    curves: the shares infected: observed, fitted given the observed prevalence, and from the seeds alone.
     selection: the candidate models, with their BIC.
     replicates, draws: rates as each subsample found them, and as the data make them plausible.
     sizes, reached: cascades × groups, the people and those of them infected by the end.
@@ -90,7 +91,8 @@ class HiddenNetwork(ABC):
     def test(self, given: ArrayLike | EdgeFunction, points: Any = None) -> pd.DataFrame:
         """The χ² test of each weight against a matrix of the groups, or a function on all pairs of `points`.
 
-        `sd` is the interval's half-width towards the given value over 1.96, so the two always agree.
+        `sd` is the interval's half-width towards the given value, over 1.96; or the wider half, if a bound
+        may have cut that one short.
         """
         if callable(given):
             if points is None or not 0 < len(points) <= MAX_TEST_POINTS:
@@ -108,7 +110,8 @@ class HiddenNetwork(ABC):
                 "give one row and one column for each"
             )
         bias = estimate - truth
-        sd = np.where(bias > 0, estimate - low, high - estimate) / Z95
+        below, above = estimate - low, high - estimate
+        sd = np.where((bias > 0) & (low > 0), below, np.maximum(below, above)) / Z95
         with np.errstate(divide="ignore", invalid="ignore"):
             chi2 = np.where(bias == 0, 0.0, (bias / sd) ** 2)
         return _by_pair(
@@ -125,7 +128,7 @@ class HiddenNetwork(ABC):
     def forecast(
         self, horizon: Any, *, cascade: str | None = None, seeded: ArrayLike | None = None, seed: int = 0
     ) -> pd.DataFrame:
-        """The share infected over `horizon` more time, with 95% bands for chance and for doubt about the rates.
+        """The share infected over `horizon` more time, with 95% bands for chance and for unsure rates.
 
         It continues a fitted `cascade` from its end, or starts a new one at time 0 with the share `seeded` of
         each group infected.

@@ -74,7 +74,7 @@ def edge_matrix(edge: EdgeFunction, features: ArrayLike) -> np.ndarray:
                 f"the edge function returned shape {weights.shape} for {rows.size:,} pairs; "
                 "return one weight for each row of its two arguments"
             )
-        rows.flat = weights
+        rows.flat[:] = weights
     return matrix
 
 

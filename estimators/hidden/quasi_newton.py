@@ -11,7 +11,7 @@ Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 def maximize(
     objective: Objective, start: np.ndarray, upper: np.ndarray, scale: np.ndarray | float, steps: int = 3000
 ) -> tuple[np.ndarray, bool]:
-    """The best flat point from 0 to `upper` by L-BFGS-B, and whether it converged. `scale` is a usual size."""
+    """The best point from 0 to `upper` by L-BFGS-B, and whether it converged. `scale` is a usual size."""
     free = upper > 0
     units = np.broadcast_to(scale, start.shape)[free]
     point = np.where(free, np.minimum(start, upper), 0.0)
@@ -31,7 +31,7 @@ def maximize(
 
 
 def curvature(objective: Objective, point: np.ndarray, free: np.ndarray, scale: float) -> np.ndarray:
-    """Minus the Hessian among the positions `free`, by differences of the gradient, less any negative part."""
+    """Minus the Hessian at the positions `free`, by differences of the gradient, less any negative part."""
     step, gradient, rows = 1e-6 * scale, objective(point)[1][free], []
     for position in free:
         moved = point.copy()

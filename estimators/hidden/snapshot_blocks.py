@@ -74,7 +74,7 @@ class SnapshotBlocks:
     def objective(
         self, likelihood: SnapshotLikelihood, constraints: Constraints, blocks: int, flat: np.ndarray
     ) -> tuple[float, np.ndarray]:
-        """Penalized ℓ and its gradient. `flat` has the rates, then memberships whose rows need not sum to 1."""
+        """Penalized ℓ and its gradient. `flat` has the rates, then memberships, not yet normalized."""
         rates, memberships, totals = _unpacked(flat, blocks)
         value, by_rates, by_basis = likelihood(rates, self.smoother @ memberships)
         penalty, by_penalty = constraints.penalize(rates)

@@ -21,7 +21,7 @@ _MARGIN = 1e-7  # keeps a fitted chance off 0 and 1
 
 
 class Records(NamedTuple):
-    """Record i is `person[i]`'s statuses `bounds[i]` to `bounds[i + 1]`, from the end of interval `first[i]` on."""
+    """`statuses[bounds[i] : bounds[i + 1]]` are `person[i]`'s, from the end of interval `first[i]` on."""
 
     person: np.ndarray
     first: np.ndarray
@@ -82,7 +82,7 @@ class SnapshotLikelihood:
         for cascade in self.flows.cascades:
             kept = np.flatnonzero(self.weights[cascade.people])
             statuses = cascade.statuses()[kept, :-1]
-            people, sightings = cascade.people[kept], np.count_nonzero(statuses >= 0)
+            people, sightings = cascade.people[kept], int(np.count_nonzero(statuses >= 0))
             bandwidth = default_bandwidth(max(sightings // cascade.intervals, 1), self.anchors.shape[1])
             # An anchor that is far from everyone seen takes the mean of all.
             overall = np.nan_to_num(cascade.infected_share(np.ones((len(cascade.people), 1))))[:-1]
@@ -125,7 +125,7 @@ def bernoulli_likelihood(
     nearness: np.ndarray,
     final: np.ndarray,
 ) -> tuple[float, np.ndarray]:
-    """Step 6: ℓ of the statuses under the smooth of `final` (anchors × intervals), and its gradient by that."""
+    """Step 6: ℓ of the statuses under the smooth of `final` (anchors × intervals), and its gradient."""
     value, by_final, row = 0.0, np.zeros(final.shape), np.empty(final.shape[1])
     for record in range(len(records.person)):
         person, first = records.person[record], records.first[record]

@@ -111,11 +111,11 @@ class Study:
 
     def data_digest(self) -> str:
         """A hash of the features and the cascades, as the fit sees them."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.points))
-        digest.update(self.anchors.astype(np.float32))
+        digest = hashlib.sha256(self.points.tobytes())
+        digest.update(self.anchors.astype(np.float32).tobytes())
         for cascade in self.flows.cascades:
             for part in (cascade.times, cascade.people, cascade.before, cascade.after, cascade.seen):
-                digest.update(b"" if part is None else np.ascontiguousarray(part))
+                digest.update(b"" if part is None else part.tobytes())
         return digest.hexdigest()[:16]
 
 
@@ -126,7 +126,7 @@ def _check(rows: int, flows: Flows) -> None:
         )
     if not any(cascade.events for cascade in flows.cascades):
         raise InputError(
-            "there are no events: nobody is first seen infected after the first snapshot; give later ones"
+            "there are no events: nobody is first seen infected after the start and by the end; give later times"
         )
     if (intervals := sum(cascade.intervals for cascade in flows.cascades)) > MAX_TOTAL_INTERVALS:
         raise InputError(

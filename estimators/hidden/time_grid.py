@@ -80,19 +80,25 @@ class Clock:
 def time_grid(
     times: np.ndarray, name: str, clock: Clock, *, start: Any = None, step: Any = None, end: Any = None
 ) -> np.ndarray:
-    """The times at which one cascade is looked at. Only the last interval may be shorter than the step."""
+    """The times at which one cascade is looked at: t_0 alone if it has only seeds and no given end.
+
+    Only the last interval may be shorter than the step.
+    """
     distinct = np.unique(times[~np.isnan(times)])
     if not len(distinct):
         raise InputError(f"{name!r} has no events; give a column with first-reaction times, or leave it out")
     first = distinct[0] if start is None else clock.moment("start", start)
     last = distinct[-1] if end is None else clock.moment("end", end)
     later = distinct[(distinct > first) & (distinct <= last)]
-    if not len(later):
+    if last <= first:
+        if end is None and first >= distinct[-1]:
+            return np.array([first])
         raise InputError(
-            f"{name!r} has no events after its start, {clock.shown(first)}, and by its end, "
-            f"{clock.shown(last)}; give at least two distinct times between them"
+            f"{name!r} starts at {clock.shown(first)}, but its end is {clock.shown(last)}; give a later end"
         )
-    if step is None:
+    if step is None and not len(later):
+        width = last - first
+    elif step is None:
         moments = np.concatenate([[first], later])
         gaps = np.diff(moments)
         # Rounds such as months or years are evenly spaced but for the calendar.

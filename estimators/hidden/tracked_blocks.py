@@ -36,13 +36,10 @@ class TrackedBlocks:
             starts = self.study.settings.starts
             own = search(sample, self.study.anchors, blocks, choices[0], constraints, starts, rng)
             for outside in choices:
-                own = Ascent(sample, blocks, outside, constraints).climb(own, _LOOSE)
+                own = Ascent(sample, blocks, outside, constraints).climb(own, _LOOSE, steps=300)
                 held_out = expect(others, shrunk(sample, own))[0] / others.people if others.people else np.nan
                 # People are exposed to everybody. The sample's own prevalence is only a noisy copy of that.
-                counts = expect(self.histories, own)[1][sample.anchors :]
-                ascent = Ascent(
-                    sample, blocks, outside, constraints, exposures_of(sample.layout, counts, own.rates)
-                )
+                ascent = Ascent(sample, blocks, outside, constraints, self.exposures(own))
                 estimates.append(replace(ascent.climb(own, _LOOSE), held_out=held_out))
         return estimates
 
@@ -53,7 +50,12 @@ class TrackedBlocks:
     def refine(self, starts: Sequence[Estimate], outside: bool) -> Estimate:
         ascent = Ascent(self.histories, starts[0].blocks, outside, self.constraints)
         climbs = [ascent.climb(start, _LOOSE, steps=12) for start in starts]
-        return ascent.climb(max(climbs, key=lambda estimate: estimate.log_likelihood), _TIGHT)
+        best = ascent.climb(max(climbs, key=lambda estimate: estimate.log_likelihood), _TIGHT, steps=900)
+        if best.converged:
+            return best
+        # Blocks and exposures can chase each other round in circles. With the latter held, EM only climbs.
+        held = Ascent(self.histories, best.blocks, outside, self.constraints, self.exposures(best))
+        return replace(held.climb(best, _TIGHT), settled=False)
 
     def posteriors(self, estimate: Estimate, people: np.ndarray | slice) -> np.ndarray:
         if isinstance(people, slice):
@@ -78,6 +80,11 @@ class TrackedBlocks:
             Quadratic(point, gradient, inverse(information.covariance(free)), upper),
             Quadratic(point, gradient, information.known_blocks[np.ix_(free, free)], upper),
         )
+
+    def exposures(self, estimate: Estimate) -> np.ndarray:
+        """What the whole table exposes people to, if its blocks are as this estimate has them."""
+        counts = expect(self.histories, estimate)[1][self.histories.anchors :]
+        return exposures_of(self.histories.layout, counts, estimate.rates)
 
     def _histories(self, weights: np.ndarray) -> Histories:
         return self.histories.weighted(np.bincount(self.kind_of, weights, len(self.histories.weights)))

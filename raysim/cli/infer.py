@@ -134,17 +134,16 @@ def infer(
     if callable(given):
         check_rates(edge_matrix(given, points.to_numpy()))
 
-    with folder.locked():
-        fit = infer_network(data.features, data.flows, run_replicates=replicates, **options)
-        tables = outputs.tables_of(fit, {} if data.ids is None else {str(columns.id): data.ids})
-        if callable(given) or (given is not None and len(given) == len(fit.rates)):
-            tables["chi2"] = fit.test(given, points)
-        if horizon is not None:
-            tables["forecast"] = _forecasts(fit, horizon)
-        report = outputs.report_of(fit, data.times, tables.get("chi2"))
-        with paper_style():
-            figures = _figures(fit, tables, data.features, drawn, data.times.unit)
-            written = outputs.write_outputs(folder, fit, report, tables, figures)
+    fit = infer_network(data.features, data.flows, run_replicates=replicates, **options)
+    tables = outputs.tables_of(fit, {} if data.ids is None else {str(columns.id): data.ids})
+    if callable(given) or (given is not None and len(given) == len(fit.rates)):
+        tables["chi2"] = fit.test(given, points)
+    if horizon is not None:
+        tables["forecast"] = _forecasts(fit, horizon)
+    report = outputs.report_of(fit, data.times, tables.get("chi2"))
+    with paper_style(), folder.locked():
+        figures = _figures(fit, tables, data.features, drawn, data.times.unit)
+        written = outputs.write_outputs(folder, fit, report, tables, figures)
     click.echo("\n".join(map(printable, report.splitlines())))
     logger.info("Wrote %s to %s.", ", ".join(name for name in written if not name.endswith(".pdf")), folder)
     if given is not None and "chi2" not in tables:

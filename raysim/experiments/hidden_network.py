@@ -71,7 +71,7 @@ class _Recovery(Experiment):
         self, rng: np.random.Generator, batch: Sequence[Point], settings: dict[str, Any]
     ) -> Columns: ...
 
-    def warm_up(self) -> None:
+    def warm_up(self, points: Sequence[Point]) -> None:
         data = examples.thirds_example(np.random.default_rng(0), people=30)
         infer_network(data.features, data.times, blocks=1, subsamples=2)
 
@@ -169,7 +169,7 @@ class LinkTable(_Recovery):
 
 
 def matched_test(fit: BlockNetwork, members: np.ndarray, matrix: np.ndarray) -> pd.DataFrame:
-    """`fit.test` against the true matrix, row by row of that, with the fit's blocks matched to the true ones."""
+    """`fit.test` against the true matrix and in its order, with the fit's blocks matched to the true ones."""
     overlap = np.zeros(matrix.shape)
     np.add.at(overlap, (members, fit.members), 1)
     fitted = linear_sum_assignment(overlap, maximize=True)[1]

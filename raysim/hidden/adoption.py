@@ -127,7 +127,7 @@ def _feature(column: Column, categorical: bool) -> Any:
         return column.numbers("give a number, leave the cell empty, or name the column in --categorical")
     if column.is_number().sum() == (~column.missing).sum():
         return pd.Categorical(column.numbers())
-    return pd.Categorical(np.where(column.empty, None, column.text()))
+    return pd.Categorical(pd.Series(column.text()).mask(column.empty))
 
 
 def _labels(column: Column, times: np.ndarray | None = None) -> np.ndarray:
@@ -166,11 +166,10 @@ def _merged(features: pd.DataFrame, owner: np.ndarray, notes: list[str]) -> pd.D
 def _repeats(table: Table) -> list[str]:
     """Without --id every row is a person, which deserves a word if a column of labels says otherwise."""
     for position, name in enumerate(table.names):
-        cells = table.cells(position) if name_key(name) in _ID_NAMES else ()
-        if len(cells) and (repeats := len(cells) - len(cells.unique())):
+        if name_key(name) in _ID_NAMES and (repeats := len(table) - len(table.cells(position).unique())):
             return [
-                f"Column {name!r} repeats an earlier value in {repeats:,} rows. Each row was taken as a person "
-                f"of its own; to merge such duplicates, give --id {name}."
+                f"Column {name!r} repeats an earlier value in {repeats:,} rows. Each row was taken as a "
+                f"person of its own; to merge such duplicates, give --id {name}."
             ]
     return []
 
@@ -187,6 +186,7 @@ def _first_reactions(
             raise InputError(f"{times.columns[0]!r} has no events; give a column with the times of reactions")
         check_size(people, len(set(cascade[timed])))
         firsts = times.iloc[timed, 0].groupby([person[timed], cascade[timed]]).min().unstack()
+        firsts = firsts[pd.unique(cascade[timed])]
     if later := int(times.count().sum() - firsts.count().sum()):
         notes.append(f"{later:,} events are not their person's first in a cascade, and are not used.")
     return firsts.reindex(range(people))

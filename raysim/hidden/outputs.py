@@ -121,7 +121,7 @@ def _selection(fit: HiddenNetwork) -> str:
 
 def _links(fit: HiddenNetwork, unit: str) -> str:
     if len(fit.rates) > _LINKS_SHOWN:
-        return f"matrix.csv has the links, per {unit}; the data determine {fit.determined.sum()} of {fit.matrix.size}."
+        return f"matrix.csv has the links, per {unit}; the data determine {fit.determined.sum()} of them."
     labels = [f"from {group}" for group in range(len(fit.rates))] + ["outside"]
     marks = np.pad(np.where(fit.determined, " ", "?"), ((0, 0), (0, 1)), constant_values=" ")
     cells = np.vectorize(
@@ -131,7 +131,8 @@ def _links(fit: HiddenNetwork, unit: str) -> str:
         index="to {}".format
     )
     shown = table if fit.high[:, -1].any() else table.drop(columns="outside")
-    return f"Links per {unit}, with 95% intervals; ? marks those that the data do not determine\n{shown.to_string()}"
+    legend = "" if fit.determined.all() else "; ? marks those that the data do not determine"
+    return f"Links per {unit}, with 95% intervals{legend}\n{shown.to_string()}"
 
 
 def _number(value: float) -> str:

@@ -169,7 +169,7 @@ def _check_same_study(bootstrap: Bootstrap, folder: Folder) -> None:
 
 
 class _Copied:
-    """Arrives as a copy of its value. Ray's shared arrays are read-only, for which kernels would compile anew."""
+    """Arrives as a copy of its value. Ray's own arrays are read-only, and kernels would compile anew."""
 
     def __init__(self, value: Any) -> None:
         self._value = value

@@ -12,7 +12,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from estimators.hidden.features import Feature, category_labels, numbers_of
 from estimators.hidden.network import EVERYONE, HiddenNetwork
@@ -35,6 +35,7 @@ def draw_bic(fit: HiddenNetwork) -> Figure:
         stopped = ~table["converged"]
         axes.plot(table["blocks"][stopped], below[stopped], "kx", markersize=9, label="not converged")
     axes.set_yscale("symlog", linthresh=10)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(
         xlabel="number of blocks",
         ylabel="BIC less the best",
@@ -59,9 +60,9 @@ def draw_matrix(fit: HiddenNetwork, unit: str = "unit of time") -> Figure:
                 Rectangle((source - 0.5, to - 0.5), 1, 1, fill=False, hatch="///", color="0.8", lw=0.5)
             )
         if size <= _LABELLED:
-            text = f"{rate:.3g}\n[{fit.low[to, source]:.2g}, {fit.high[to, source]:.2g}]"
+            text = f"{rate:.3g}\n[{fit.low[to, source]:.3g},\n{fit.high[to, source]:.3g}]"
             colour = "white" if known[to, source] and rate > 0.6 * top else "black"
-            axes.text(source, to, text, ha="center", va="center", color=colour, size=6.5)
+            axes.text(source, to, text, ha="center", va="center", color=colour, size=7.5)
     ticks = range(0, size, math.ceil(size / 25))
     axes.set(xlabel=f"from {fit.group}", ylabel=f"to {fit.group}", xticks=ticks, yticks=ticks)
     axes.set_title(f"Rate per {unit}")
@@ -90,7 +91,13 @@ def draw_map(fit: HiddenNetwork, features: Any, names: Sequence[str]) -> Figure:
     drawn = rng.permutation(len(table))[:_PEOPLE_DRAWN]
     size = float(np.clip(9000 / len(drawn), 3, 22))
     axes.scatter(
-        *points[drawn].T, s=size, c=np.array(colours)[fit.members[drawn]], lw=0, alpha=0.55, rasterized=True
+        points[drawn, 0],
+        points[drawn, 1],
+        s=size,
+        c=np.array(colours)[fit.members[drawn]],
+        lw=0,
+        alpha=0.55,
+        rasterized=True,
     )
     centres = pd.DataFrame(points).groupby(fit.members).median().dropna()
     strengths = np.where(fit.low[:, :-1] > 0, fit.matrix, 0)[np.ix_(centres.index, centres.index)]
@@ -108,7 +115,7 @@ def draw_map(fit: HiddenNetwork, features: Any, names: Sequence[str]) -> Figure:
         )
     for group, centre in centres.iterrows():
         box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colours[group], "lw": 2}
-        axes.text(*centre, str(group), ha="center", va="center", bbox=box, zorder=5)
+        axes.text(centre[0], centre[1], str(group), ha="center", va="center", bbox=box, zorder=5)
     handles = [
         Line2D([], [], color="0.15", lw=2, label=f"link, wider if stronger (a ring: within a {fit.group})"),
         Line2D([], [], color="0.15", lw=1, ls=":", label="above 0, but of unknown size"),
@@ -118,7 +125,7 @@ def draw_map(fit: HiddenNetwork, features: Any, names: Sequence[str]) -> Figure:
 
 
 def draw_curves(fit: HiddenNetwork) -> Figure:
-    """The observed shares infected, against the mean-field curves from each cascade's seeds alone."""
+    """The observed shares infected against the fitted ones, and Eq. 1's curve from the seeds alone."""
     names = fit.cascades["cascade"].tolist()[:_PANELS]
     figure, panels = _panels(len(names))
     for axes, name in zip(panels, names, strict=True):
@@ -126,7 +133,16 @@ def draw_curves(fit: HiddenNetwork) -> Figure:
             times = fit.clock.shown(curve["time"])
             axes.plot(times, curve["observed"], "o", color=colour, markersize=2.5)
             axes.plot(times, curve["fitted"], color=colour, label=label)
-        _label_curves(axes, name, dated=fit.clock.origin is not None)
+            if colour == "black":
+                axes.plot(
+                    times,
+                    curve["from_seeds"],
+                    "--",
+                    color="0.5",
+                    lw=1,
+                    label="everyone, from\nthe seeds alone",
+                )
+        _label_curves(axes, name * (len(names) > 1), dated=fit.clock.origin is not None)
     more = f" (the first {len(names)} of {len(fit.cascades)} cascades)" * (len(fit.cascades) > len(names))
     figure.suptitle(f"Observed (dots) and fitted (lines){more}", size=9)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
@@ -157,7 +173,7 @@ def draw_weights(test: pd.DataFrame) -> Figure:
     axes, few = figure.subplots(), len(test) <= 100
     for rejected, part in test.groupby(test["p_value"] < 0.1):
         label = "rejected at 10%" if rejected else "not rejected"
-        style = {
+        style: dict[str, Any] = {
             "color": COLOURS[int(rejected)],
             "label": label,
             "markersize": 4 if few else 1,
@@ -194,12 +210,14 @@ def _place(axis: Any, feature: Feature, column: pd.Series, rng: np.random.Genera
     numbers = numbers_of(column, feature.name) if feature.deviation else np.zeros(len(column))
     if feature.heavy_tailed and np.nanmin(numbers) >= 0 and np.nanmax(numbers) > 100 * feature.median:
         axis.axes.set(**{f"{axis.axis_name}scale": "log" if np.nanmin(numbers) > 0 else "asinh"})
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
     return numbers
 
 
 def _link(axes: Axes, source: pd.Series, to: pd.Series, width: float, line: str, *, is_loop: bool) -> None:
     if is_loop:
-        axes.scatter(*to, s=620, facecolor="none", edgecolor="0.15", lw=width, ls=line, zorder=4)
+        axes.scatter(to[0], to[1], s=620, facecolor="none", edgecolor="0.15", lw=width, ls=line, zorder=4)
         return
     style: dict[str, Any] = {"shrinkA": 13, "shrinkB": 13, "mutation_scale": 13, "color": "0.15", "zorder": 4}
     axes.add_patch(

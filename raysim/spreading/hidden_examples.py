@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 
 from estimators.errors import check_integer, check_positive
 from estimators.hidden.flows import Flows
-from estimators.hidden.process import simulate, simulate_blocks
+from estimators.hidden.process import EdgeFunction, simulate, simulate_blocks
 
 THIRDS_MATRIX = np.array([[0.9, 0.1, 0.4], [0.1, 0.7, 0.0], [0.5, 0.2, 0.3]])
 TWITTER_MATRIX = np.array([[1, 0.3, 0.6, 0.8], [0, 0.25, 0, 0], [0.6, 0, 0, 0.3], [0.9, 0.05, 0.1, 0.7]])
@@ -38,11 +38,11 @@ def third_of(features: np.ndarray) -> np.ndarray:
 
 
 def distance_example(
-    rng: np.random.Generator, *, people: int = 200, cascades: int = 100
+    rng: np.random.Generator, *, people: int = 200, cascades: int = 100, edge: EdgeFunction = distance_decay
 ) -> tuple[np.ndarray, Flows]:
     """Example 1: features and snapshots at t = 0, …, 5, with the people drawn anew for each cascade."""
     features = rng.random((cascades, people, 2))
-    times = [simulate(distance_decay, group, _seeds(rng, people), SNAPSHOTS[-1], rng) for group in features]
+    times = [simulate(edge, group, _seeds(rng, people), SNAPSHOTS[-1], rng) for group in features]
     statuses = np.concatenate(times)[:, None] <= SNAPSHOTS
     person, moment = np.indices(statuses.shape).reshape(2, -1)
     flows = Flows.from_observations(
@@ -68,7 +68,6 @@ def twitter_example(
     people: int = 100_000,
     cascades: int = 4,
     separation: float = 7.0,
-    matrix: np.ndarray = TWITTER_MATRIX,
 ) -> BlockData:
     """Four blocks with five features, whose nearest two centres are `separation` apart, over 25 days.
 
@@ -83,7 +82,7 @@ def twitter_example(
     times = []
     for cascade in range(cascades):
         chance = 0.01 if cascades == 1 else 0.1 * (members == cascade % 4)
-        times.append(simulate_blocks(matrix, members, rng.random(people) < chance, TWITTER_DAYS, rng))
+        times.append(simulate_blocks(TWITTER_MATRIX, members, rng.random(people) < chance, TWITTER_DAYS, rng))
     return BlockData(features, np.column_stack(times), members)
 
 
