@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from estimators import locate
 from estimators.source.methods import METHODS
 from raysim import read_network
-from tests.files.writers import NUMBERED_WRITERS, WRITERS, pairs
+from tests.raysim.files.writers import NUMBERED_WRITERS, WRITERS, pairs
 
 AWKWARD = [
     "007",

@@ -3,7 +3,7 @@ import pytest
 
 from estimators import InputError
 from raysim import read_network
-from tests.files.writers import pairs
+from tests.raysim.files.writers import pairs
 
 BANNER = "%%MatrixMarket matrix"
 GRAPHML = '<graphml>{}<graph edgedefault="directed">{}</graph></graphml>'

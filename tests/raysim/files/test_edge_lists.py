@@ -5,7 +5,7 @@ import pytest
 
 from estimators import InputError
 from raysim import read_network
-from tests.files.writers import pairs
+from tests.raysim.files.writers import pairs
 
 PATH = {(1, 2), (2, 3), (3, 4)}
 PEOPLE = "ann,bob\nbob,cleo\ncleo,ann\ncleo,dmitri\n"
