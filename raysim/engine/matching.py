@@ -14,7 +14,7 @@ from raysim.store.manifest import Manifest
 
 
 def as_stored(manifest: Manifest, name: str, value: Any) -> Any:
-    """What the rows call a value. An object is known by its content first, since all lambdas have one name."""
+    """What the rows call a value. An object is known by its content first: all lambdas have one name."""
     value = value.item() if isinstance(value, np.generic) else value
     if is_plain(value):
         return value
