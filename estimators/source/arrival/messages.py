@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.jit import inlined, kernel
+from estimators.source.arrival.cache_lines import on_cache_lines, prefetch
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _SURE = np.float32(0.9999)
 """A message stays below 1, so that it can be divided out again."""
 _NEGLIGIBLE = np.float32(1e-20)
 """Smaller chances are dropped before they become denormal numbers, which are slow."""
+_VECTOR, _AHEAD = 16, 8
+"""Lanes fill whole cache lines, which are asked for some edges before they are needed."""
 
 
 class Edges(NamedTuple):
@@ -33,9 +36,9 @@ def arrival_laws(nodes: int, edges: Edges, origins: np.ndarray, lanes: np.ndarra
     overwrites the array of the last.
     """
     count = int(lanes.max()) + 1
-    width = -(-count // 16) * 16  # whole vectors
-    messages = np.zeros((len(edges.tails), 2, width), np.float32)
-    reached, before = np.zeros((2, nodes, width), np.float32)
+    width = -(-count // _VECTOR) * _VECTOR
+    messages = on_cache_lines((len(edges.tails), 2, width))
+    reached, before = on_cache_lines((2, nodes, width))
     by_lane = np.empty((count, nodes), np.float32)
     reached[origins, lanes] = 1
     while True:
@@ -72,6 +75,10 @@ def _pass_messages(edges: Edges, messages: np.ndarray, before: np.ndarray, reach
     1 − Π(1 − G) is built up as F + G(1 − F), which keeps the digits of a small chance.
     """
     for edge in range(len(edges.tails)):
+        soon = edges.heads[min(edge + _AHEAD, len(edges.tails) - 1)]
+        for lane in range(0, messages.shape[2], _VECTOR):
+            prefetch(before, soon, lane)
+            prefetch(reached, soon, lane)
         tail, head, beta = edges.tails[edge], edges.heads[edge], edges.beta[edge]
         for lane in range(messages.shape[2]):
             inward, outward = messages[edge, 0, lane], messages[edge, 1, lane]

@@ -97,7 +97,7 @@ def _sums(
     for first in range(0, count, width):
         block, inside = slice(first, first + width), (lanes >= first) & (lanes < first + width)
         hazards = Hazards(min(width, count - first), nodes, clock.blur)
-        waits = np.full_like(hazards.rates, mean_steps)  # becomes the mean arrival time, Σ(1 − F)
+        waits = np.zeros(hazards.rates.shape, np.float32)  # −ΣF: the mean arrival time, less a constant
         laws = arrival_laws(nodes, edges, setting.observers[inside], lanes[inside] - first)
         for step, reached in enumerate(itertools.islice(laws, steps)):
             hazards.advance(reached)
@@ -106,5 +106,6 @@ def _sums(
             if step < mean_steps:
                 waits -= reached
         for line in lines:
-            line.add(block, waits)
+            line.add(block, waits + mean_steps)
+        del hazards, laws  # before the next block's arrays are made
     return sums
