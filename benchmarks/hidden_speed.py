@@ -76,14 +76,14 @@ def edge_function(likelihood: str) -> None:
             return np.log(-np.expm1(-hazards)).sum() - np.vdot(ours.survived, rates)
     else:
         steps = ours.likelihood
-        onto, plan = steps.onto_people.toarray().reshape(100, 200, -1), steps.plan
+        onto, plan = steps.onto_people.astype(float).reshape(100, 200, -1), steps.plan
         statuses = np.array([cascade.statuses()[:, 1:] for cascade in flows.cascades], bool)
 
         def log_likelihood(rates: np.ndarray) -> float:
             pressure, state = ours.basis @ rates[:, :-1] @ ours.basis.T * plan.shares, steps.initial
             for _ in range(plan.starts[1]):
                 state = state + (1 - state) * np.minimum(plan.dt[0] * state @ pressure.T, 1)
-            chances = 1e-7 + (1 - 2e-7) * onto @ state.reshape(100, 5, -1).transpose(0, 2, 1)
+            chances = 1e-6 + (1 - 2e-6) * onto @ state.reshape(100, 5, -1).transpose(0, 2, 1)
             return np.log(np.where(statuses, chances, 1 - chances)).sum()
 
     def objective(scaled: np.ndarray) -> float:
@@ -134,7 +134,7 @@ def fits() -> None:
 
 
 def run_command(folder: Path, people: int, workers: int) -> tuple[np.ndarray, float, float, float]:
-    """The features; and the wall time, and for one worker the CPU time and peak gigabytes, of `raysim infer`."""
+    """The features, and the wall time of `raysim infer`; for one worker also its CPU time and peak GB."""
     data, table = examples.twitter_example(np.random.default_rng(0), people=people), folder / f"{people}.csv"
     columns = np.column_stack([data.features.round(4), np.ceil(data.times)])
     pd.DataFrame(columns, columns=[*"abcde", *"wxyz"]).to_csv(table, index=False)

@@ -40,9 +40,7 @@ def coverage(sets: int, *, least: float, most: float = 1.0, refine: bool = True,
     positive = covered.mean(axis=0)[TRUTH.ravel() > 0]
     print(f"  covered {covered.mean():.3f} (target {least} to {most}); converged {converged.mean():.3f}")
     print(f"  links above 0: {positive.mean():.3f}, each from {positive.min():.3f} to {positive.max():.3f}")
-    print(
-        f"  determined {known.mean():.3f}, of which covered {(covered * known).sum() / max(known.sum(), 1):.3f}"
-    )
+    print(f"  determined {known.mean():.3f}, of which covered {covered[known > 0].mean():.3f}")
     print(f"  median width {np.median(width):.3f}; mean RMSE {np.sqrt(np.mean(bias**2, axis=1)).mean():.3f}")
     return least <= covered.mean() <= most
 
@@ -98,9 +96,8 @@ def edge_functions(sets: int) -> bool:
             ]
             errors[name, penalty] = found = np.array(list(map(_rmse, tests)))
             covered = np.mean([test["given"].between(test["low"], test["high"]) for test in tests])
-            print(
-                f"  {name}, penalty {penalty}: RMSE mean {found.mean():.3f}, largest {found.max():.3f}; covered {covered:.3f}"
-            )
+            print(f"  {name}, penalty {penalty}: covered {covered:.3f}", end="; ")
+            print(f"RMSE mean {found.mean():.3f}, largest {found.max():.3f}")
     return errors["Example 1", "trend"].max() <= 0.10
 
 

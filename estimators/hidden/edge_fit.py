@@ -127,12 +127,15 @@ class EdgeModel:
     ) -> Estimate:
         size = len(self.points)
         guess = self.units if start is None else start.ravel()
-        best, converged = maximize(
+        best, value, converged = maximize(
             self._objective(likelihood, constraints), guess, constraints.upper(size, outside), self.units
         )
         rates = best.reshape(size, -1)
         return Estimate(
-            rates=rates, outside=outside, log_likelihood=likelihood(rates)[0], converged=converged
+            rates=rates,
+            outside=outside,
+            log_likelihood=value + constraints.penalize(rates)[0],
+            converged=converged,
         )
 
     def _cross_validated(self) -> Constraints:

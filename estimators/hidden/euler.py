@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estimators.jit import kernel, reordered
+from estimators.jit import reordered
 
 SOLVERS = ("exact", "fast")
 
@@ -60,31 +60,42 @@ def advance(
     return final, path, chances
 
 
-@kernel
 def retreat(
     plan: Schedule, edges: np.ndarray, path: np.ndarray, chances: np.ndarray, by_final: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Turn a gradient by `advance`'s final r into gradients by its edges and outside rates (the adjoint)."""
+    """Turn a gradient by `advance`'s final r into gradients by its edges and outside rates."""
     anchors = len(edges)
-    by_edges, by_outside = np.zeros((anchors, anchors)), np.zeros(anchors)
-    by_state, by_hazard, infectious = by_final.copy(), np.empty(anchors), np.empty(anchors)
+    by_hazards = _adjoint(plan, np.ascontiguousarray(edges.T), path, chances, by_final)
+    if not len(plan.partners):
+        return by_hazards.T @ path * plan.shares, by_hazards.sum(axis=0)
+    pairs, met = plan.partners + anchors * np.arange(anchors), np.take_along_axis(path, plan.partners, axis=1)
+    by_edges = np.bincount(pairs.ravel(), (by_hazards * met).ravel(), edges.size)
+    return by_edges.reshape(edges.shape), by_hazards.sum(axis=0)
+
+
+@reordered
+def _adjoint(
+    plan: Schedule, sent: np.ndarray, path: np.ndarray, chances: np.ndarray, by_final: np.ndarray
+) -> np.ndarray:
+    """Steps × anchors: the gradient by each hazard, from the last step back. `sent` is Eᵀ."""
+    anchors = len(sent)
+    by_hazards, by_state = np.empty(path.shape), np.empty(anchors)
     for interval in range(len(by_final)):
-        state = by_state[interval]
+        dt = plan.dt[interval]
+        for anchor in range(anchors):
+            by_state[anchor] = by_final[interval, anchor]
         for step in range(plan.starts[interval + 1] - 1, plan.starts[interval] - 1, -1):
             for anchor in range(anchors):
-                slope = plan.dt[interval] if chances[step, anchor] < 1 else 0.0
-                by_hazard[anchor] = state[anchor] * (1 - path[step, anchor]) * slope
-                by_outside[anchor] += by_hazard[anchor]
-                state[anchor] *= 1 - chances[step, anchor]
-                infectious[anchor] = plan.shares[anchor] * path[step, anchor]
+                slope = dt * (1 - path[step, anchor]) * (chances[step, anchor] < 1)
+                by_hazards[step, anchor] = by_state[anchor] * slope
+                by_state[anchor] *= 1 - chances[step, anchor]
             for anchor in range(anchors):
-                pull = by_hazard[anchor]
                 if len(plan.partners):
                     partner = plan.partners[step, anchor]
-                    by_edges[anchor, partner] += pull * path[step, partner]
-                    state[partner] += pull * edges[anchor, partner]
+                    by_state[partner] += by_hazards[step, anchor] * sent[partner, anchor]
                 else:
+                    total = 0.0
                     for other in range(anchors):
-                        by_edges[anchor, other] += pull * infectious[other]
-                        state[other] += pull * edges[anchor, other] * plan.shares[other]
-    return by_edges, by_outside
+                        total += sent[anchor, other] * by_hazards[step, other]
+                    by_state[anchor] += plan.shares[anchor] * total
+    return by_hazards

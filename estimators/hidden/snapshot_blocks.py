@@ -111,7 +111,7 @@ class SnapshotBlocks:
         steps: int = 3000,
     ) -> Estimate:
         blocks, ones = start.blocks, np.ones(start.memberships.size)
-        best, converged = maximize(
+        best, value, converged = maximize(
             lambda flat: self.objective(likelihood, constraints, blocks, flat),
             np.concatenate([start.rates.ravel(), start.memberships.ravel()]),
             np.concatenate([constraints.upper(blocks, outside), ones]),
@@ -119,7 +119,7 @@ class SnapshotBlocks:
             steps,
         )
         rates, memberships, _ = _unpacked(best, blocks)
-        value = likelihood(rates, self.smoother @ memberships)[0]
+        value += constraints.penalize(rates)[0]
         return Estimate(
             rates=rates, memberships=memberships, outside=outside, log_likelihood=value, converged=converged
         )

@@ -5,7 +5,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from estimators.errors import InputError
 from estimators.hidden.anchors import default_bandwidth, log_kernel, smoother
@@ -13,11 +12,10 @@ from estimators.hidden.euler import Schedule, advance, retreat
 from estimators.hidden.flows import Flows
 from estimators.jit import reordered
 
-MAX_SIGHTINGS = 400_000_000
+MAX_VALUES = 400_000_000
 
 _CHUNK = 20_000
-_NEGLIGIBLE = 1e-5  # of a person's weight on the anchors
-_MARGIN = 1e-7  # keeps a fitted chance off 0 and 1
+_MARGIN = 1e-6  # keeps a fitted chance off 0 and 1
 
 
 class Records(NamedTuple):
@@ -33,21 +31,21 @@ class SnapshotLikelihood:
     """ℓ of the edges between anchors, when E = basis × links × basisᵀ."""
 
     def __init__(self, points: np.ndarray, flows: Flows, anchors: np.ndarray, plan: Schedule) -> None:
-        if sum(len(cascade.people) * cascade.intervals for cascade in flows.cascades) > MAX_SIGHTINGS:
+        statuses = sum(len(cascade.people) * cascade.intervals for cascade in flows.cascades)
+        if max(statuses, len(points) * len(anchors)) > MAX_VALUES:
             raise InputError(
-                f"the snapshots hold over {MAX_SIGHTINGS:,} statuses; give a longer step, or use the "
-                "tracked likelihood"
+                f"the snapshot likelihood takes at most {MAX_VALUES:,} people × snapshots, or × anchors; "
+                "give a longer step or fewer anchors, or use the tracked likelihood"
             )
         self.points, self.flows, self.anchors, self.plan = points, flows, anchors, plan
         self.records = _records(flows)
         self.weights = np.ones(flows.people)
         self.initial = self._smooth_onto_anchors()
-        bandwidth, chunks = default_bandwidth(*anchors.shape), []
-        for start in range(0, len(points), _CHUNK):
-            weights = smoother(points[start : start + _CHUNK], anchors, bandwidth)
-            weights[weights < _NEGLIGIBLE] = 0
-            chunks.append(sparse.csr_array(weights / weights.sum(axis=1, keepdims=True)))
-        self.onto_people = sparse.vstack(chunks, format="csr")
+        bandwidth = default_bandwidth(*anchors.shape)
+        self.onto_people = np.empty((len(points), len(anchors)), np.float32)
+        for rows in (slice(start, start + _CHUNK) for start in range(0, len(points), _CHUNK)):
+            # Subnormal numbers would be slow to multiply.
+            self.onto_people[rows] = np.maximum(smoother(points[rows], anchors, bandwidth), 1e-30)
 
     def restricted(self, weights: np.ndarray) -> "SnapshotLikelihood":
         """The same curves, with each person's terms counted `weights` times."""
@@ -67,11 +65,8 @@ class SnapshotLikelihood:
         received = basis @ links
         edges = received @ basis.T
         final, path, chances = advance(self.plan, edges, basis @ outside, self.initial)
-        onto = self.onto_people
-        value, by_final = bernoulli_likelihood(
-            self.records, self.weights, onto.indptr, onto.indices, onto.data, np.ascontiguousarray(final.T)
-        )
-        by_edges, by_outside = retreat(self.plan, edges, path, chances, np.ascontiguousarray(by_final.T))
+        value, by_final = bernoulli_likelihood(self.records, self.weights, self.onto_people, final)
+        by_edges, by_outside = retreat(self.plan, edges, path, chances, by_final)
         by_received = by_edges @ basis
         by_basis = by_received @ links.T + by_edges.T @ received + np.outer(by_outside, outside)
         return value, basis.T @ np.column_stack([by_received, by_outside]), by_basis
@@ -118,35 +113,32 @@ def _records(flows: Flows) -> Records:
 
 @reordered
 def bernoulli_likelihood(
-    records: Records,
-    weights: np.ndarray,
-    offsets: np.ndarray,
-    neighbours: np.ndarray,
-    nearness: np.ndarray,
-    final: np.ndarray,
+    records: Records, weights: np.ndarray, onto_people: np.ndarray, final: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """Step 6: ℓ of the statuses under the smooth of `final` (anchors × intervals), and its gradient."""
-    value, by_final, row = 0.0, np.zeros(final.shape), np.empty(final.shape[1])
+    """Step 6: ℓ of the statuses under the smooth of `final` (intervals × anchors), and its gradient."""
+    anchors = final.shape[1]
+    value, by_final, near = 0.0, np.zeros(final.shape), np.empty(anchors)
+    pulls = np.empty(len(final))
     for record in range(len(records.person)):
-        person, first = records.person[record], records.first[record]
-        if weights[person] == 0:
+        weight, first, bound = weights[records.person[record]], records.first[record], records.bounds[record]
+        if weight == 0:
             continue
-        statuses = records.statuses[records.bounds[record] : records.bounds[record + 1]]
-        for moment in range(len(statuses)):
-            row[moment] = 0.0
-        for slot in range(offsets[person], offsets[person + 1]):
-            curve, near = final[neighbours[slot], first:], nearness[slot]
-            for moment in range(len(statuses)):
-                row[moment] += near * curve[moment]
-        for moment in range(len(statuses)):
-            chance = _MARGIN + (1 - 2 * _MARGIN) * row[moment]
-            row[moment] = 0.0
-            if statuses[moment] >= 0:
-                signed = chance if statuses[moment] else chance - 1
-                value += weights[person] * math.log(abs(signed))
-                row[moment] = weights[person] * (1 - 2 * _MARGIN) / signed
-        for slot in range(offsets[person], offsets[person + 1]):
-            curve, near = by_final[neighbours[slot], first:], nearness[slot]
-            for moment in range(len(statuses)):
-                curve[moment] += near * row[moment]
+        for anchor in range(anchors):
+            near[anchor] = onto_people[records.person[record], anchor]
+        moments, product = records.bounds[record + 1] - bound, 1.0
+        for moment in range(moments):
+            status, smooth = records.statuses[bound + moment], 0.0
+            for anchor in range(anchors):
+                smooth += near[anchor] * final[first + moment, anchor]
+            # The status's chance, with a minus sign for a 0.
+            signed = _MARGIN + (1 - 2 * _MARGIN) * smooth + (status - 1) if status >= 0 else 1.0
+            pulls[moment] = (status >= 0) * weight * (1 - 2 * _MARGIN) / signed
+            product *= abs(signed)
+            if product < 1e-200:
+                value, product = value + weight * math.log(product), 1.0
+        value += weight * math.log(product)
+        for moment in range(moments):
+            pull = pulls[moment]
+            for anchor in range(anchors):
+                by_final[first + moment, anchor] += pull * near[anchor]
     return value, by_final

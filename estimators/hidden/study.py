@@ -126,7 +126,7 @@ def _check(rows: int, flows: Flows) -> None:
         )
     if not any(cascade.events for cascade in flows.cascades):
         raise InputError(
-            "there are no events: nobody is first seen infected after the start and by the end; give later times"
+            "there are no events: nobody is first seen infected between the start and the end; give more times"
         )
     if (intervals := sum(cascade.intervals for cascade in flows.cascades)) > MAX_TOTAL_INTERVALS:
         raise InputError(
