@@ -28,8 +28,8 @@ def as_network(graph: Any, *, name: str | None = None, weights: str | bool = Fal
         network = _from_matrix(graph, keep_weights=bool(weights))
     else:
         raise InputError(
-            f"a {type(graph).__name__} is not a network; give an igraph or NetworkX graph, "
-            "an adjacency matrix, or raysim.read_network(path)"
+            f"{type(graph).__name__} is not a network; give an igraph or NetworkX graph, "
+            "an adjacency matrix, raysim.read_network(path), or a model's draw(seed)"
         )
     return network if name is None else dataclasses.replace(network, name=name)
 

@@ -43,9 +43,8 @@ class Points:
         return list(map(tuple, groups.values()))
 
     def describe(self, point: int) -> str:
-        return ", ".join(
-            f"{name}={value}" for name, value in zip(self.columns, self.stored[point], strict=True)
-        )
+        pairs = zip(self.columns, self.stored[point], strict=True)
+        return ", ".join(f"{name}={value}" for name, value in pairs) or "the only point"
 
 
 def expand(
@@ -84,8 +83,8 @@ def expand(
 
 
 def point_id(columns: Sequence[str], stored: Sequence[Any]) -> int:
-    """A hash of a point's stored values, in which 1 and 1.0 are one value."""
-    whole = [int(value) if type(value) is float and value.is_integer() else value for value in stored]
+    """A hash of a point's stored values, in which 1, 1.0 and True are one value."""
+    whole = [int(value) if type(value) in (float, bool) and value % 1 == 0 else value for value in stored]
     text = json.dumps(sorted(zip(columns, whole, strict=True)))
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
 

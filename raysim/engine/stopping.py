@@ -4,7 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 
+import numpy as np
+
 from estimators.errors import check_choice, check_integer, check_positive
+from raysim.engine.measures import Mean, wilson_interval
 from raysim.engine.summary import Totals, measures_of
 from raysim.store.manifest import Manifest
 from raysim.store.parts import Parts, Spans
@@ -62,7 +65,10 @@ def run_until(
             totals = Totals([measures[check_choice("measure", rule.measure, measures)]], points)
         totals.add(parts, spans)
         estimate = totals.estimates()[rule.measure]
-        narrow = dict(zip(points, (estimate.high - estimate.low <= rule.width).tolist(), strict=True))
+        width = estimate.high - estimate.low
+        if isinstance(totals.measures[0], Mean):  # equal values so far say only that others are rare
+            width[width == 0] = wilson_interval(np.zeros(1), np.array([stop]))[1][0]
+        narrow = dict(zip(points, (width <= rule.width).tolist(), strict=True))
         groups, start = [group for group in groups if not all(map(narrow.get, group))], stop
         if not groups:
             break

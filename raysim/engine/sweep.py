@@ -30,14 +30,14 @@ _SETTINGS = ("realizations", "seed", "until", "measures", "charts", "name")
 class Sweep:
     """An experiment, the points at which to run it, and how often. Mistakes are refused at once.
 
-    `points` lists sets of parameters, each is crossed with `grid`, and `fixed` is the same everywhere.
+    `points` is a list of dicts or a DataFrame, each is crossed with `grid`, and `fixed` holds everywhere.
     With `until`, `realizations` is a cap. `measures` add to the experiment's, and `charts` replace its own.
     """
 
     experiment: Any
     _: KW_ONLY
     grid: Mapping[str, Any] = field(default_factory=dict)
-    points: Sequence[Mapping[str, Any]] | None = None
+    points: Any = None
     fixed: Mapping[str, Any] = field(default_factory=dict)
     realizations: int = 1000
     seed: int = 0
@@ -53,7 +53,8 @@ class Sweep:
         grid = {
             name: _listed(f"grid[{name!r}]", values) for name, values in _named("grid", self.grid).items()
         }
-        listed = [{}] if self.points is None else _listed("points", self.points)
+        records = self.points.to_dict("records") if hasattr(self.points, "to_dict") else self.points
+        listed = [{}] if records is None else _listed("points", records)
         points, fixed = [_named("a point", point) for point in listed], _named("fixed", self.fixed)
         given = {*grid, *fixed, *(name for point in points for name in point)}
         protocol = as_experiment(self.experiment, given)
@@ -137,7 +138,7 @@ def _named(role: str, value: Any) -> Mapping[str, Any]:
 
 
 def _listed(role: str, values: Any) -> list[Any]:
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable) or hasattr(values, "edges"):
         raise InputError(
             f"{role} is a single {type(values).__name__}; give a list, or put the value in fixed"
         )

@@ -155,7 +155,11 @@ def _legend(figure: Figure, summary: pd.DataFrame, name: str | None, titles: Tit
         texts = list(map(_text, levels))
         across = int(figure.get_figwidth() / (0.55 + 0.07 * max(map(len, texts))))
         figure.legend(
-            handles, texts, title=_title(name, titles), loc="outside upper center", ncols=max(1, across)
+            handles,
+            texts,
+            title=_title(name, titles),
+            loc="outside upper center",
+            ncols=min(max(1, across), len(levels)),
         )
 
 

@@ -115,3 +115,8 @@ def test_two_coins_that_never_differ_do_not_get_an_interval_of_no_width(tmp_path
 def test_a_comparison_of_nothing_is_refused(paired, first, second, message):
     with pytest.raises(InputError, match=message):
         paired.compare("x", first, second)
+
+
+def test_equal_values_so_far_do_not_stop_a_point_early(tmp_path):
+    sweep = Sweep(lambda rng: {"x": 2.5}, realizations=5000, until=Until("x", width=0.01))
+    assert 380 < len(sweep.run(tmp_path, workers=1, progress=False).rows()) < 420

@@ -220,6 +220,11 @@ def test_a_labelled_parameter_extends_by_its_items(tmp_path):
     assert len(Results(tmp_path).rows()) == 60
 
 
+def test_points_may_be_a_table_and_one_listed_twice_is_run_once(tmp_path):
+    results = run(tmp_path, points=pd.DataFrame({"n": [3, 4, 3]}), grid={"p": [1, 1.0, True]})
+    assert results.summary()[["n", "x", "realizations"]].values.tolist() == [[3, 3, 20], [4, 4, 20]]
+
+
 def test_a_sweep_may_have_no_parameters(tmp_path):
     results = run(tmp_path, lambda rng: {"x": rng.random()}, grid={})
     assert (len(results.rows()), results.summary()["realizations"].tolist()) == (20, [20])
