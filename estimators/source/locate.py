@@ -102,6 +102,7 @@ def locate(
             setting=observations.once(setting_of),
             members=members,
             times=observations.times[0],
+            beta=float(observations.beta[0]) if locator.may_use_beta else np.nan,
             fit=observations.once(locator.fits)[0],
             simulations=simulations,
             step=step,

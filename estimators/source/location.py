@@ -30,6 +30,7 @@ class Evidence:
     setting: Setting
     members: np.ndarray
     times: np.ndarray
+    beta: float
     fit: Fit
     simulations: int | None
     step: float
@@ -37,7 +38,7 @@ class Evidence:
 
     @cached_property
     def calibrated(self) -> Calibrated:
-        calibrated = Calibrator(self.setting, self.simulations)(self.times, self.fit)
+        calibrated = Calibrator(self.setting, self.simulations)(self.times, self.beta, self.fit)
         if not len(calibrated.passed) and self.simulations is None:
             logger.warning(
                 "The probabilities are not calibrated on this network, which would be slow; "

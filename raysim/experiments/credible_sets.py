@@ -48,7 +48,8 @@ class _CalibratedTrial(Trial):
         for method, rows, lane_of_row in lanes.uses:
             assert method.fits
             for outbreak, fit in enumerate(observations.once(method.fits)):
-                calibrated = calibrate(observations.times[outbreak], fit)
+                beta = float(observations.beta[outbreak]) if method.may_use_beta else np.nan
+                calibrated = calibrate(observations.times[outbreak], beta, fit)
                 start_error = abs(first_reports[outbreak] + calibrated.start(0.5))
                 for row in rows[lane_of_row == chosen[outbreak]]:
                     inside = calibrated.credible(self._levels[row])

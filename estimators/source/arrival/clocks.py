@@ -19,7 +19,7 @@ LOOSE_BETA = 0.45
 BLUR = 4
 """The loose clock adds the heads of this many coin tosses to every time."""
 
-_SLOWEST, _FASTEST = 0.1, 0.95
+SLOWEST, _FASTEST = 0.1, 0.95
 """A lower β is as good as continuous time, and a higher one leaves no room for a late report."""
 MAX_STEPS, _MAX_EDGE_STEPS = 150, 3 * 10**8
 
@@ -80,7 +80,7 @@ def _are_whole(steps: np.ndarray) -> bool:
 
 def _exact_clock(setting: Setting, times: np.ndarray, early: np.ndarray, beta: float) -> Clock | None:
     """By the given β and step if the times allow them, or else by the times' own unit and width."""
-    if beta >= _SLOWEST and _are_whole(times) and not 0 < early[-1] < 0.5:
+    if beta >= SLOWEST and _are_whole(times) and not 0 < early[-1] < 0.5:
         clock = Clock(setting.pace(min(beta, _FASTEST)), 0, 1.0, odds=2.0, given=True)
         if early[-1] <= clock.horizon:
             return _doubted(clock, times, early)
@@ -89,7 +89,7 @@ def _exact_clock(setting: Setting, times: np.ndarray, early: np.ndarray, beta: f
     matching = _matching_beta(setting.pace, early / unit, BETAS)
     pace = setting.pace(min(BETAS, key=lambda choice: abs(math.log(choice / matching))))
     # Noise and other laws of delay widen an outbreak, and so pass for a low β.
-    clock = Clock(pace, 0, unit, odds=12 * (min(pace.beta, 0.5) - 0.35))
+    clock = Clock(pace, 0, unit, odds=8 * (min(pace.beta, 0.5) - 0.28))
     return _doubted(clock, times, early) if early[-1] / unit <= clock.horizon else None
 
 
@@ -129,7 +129,7 @@ def _loose_clock(setting: Setting, early: np.ndarray) -> Clock | None:
 
 def estimate_beta(setting: Setting, times: np.ndarray, source: int) -> float:
     """The β at which SI outbreaks from `source` are as wide as this one. Below 0.05, width goes as 1/β."""
-    early, betas = early_reports(times), (0.05, _SLOWEST, *BETAS, 1.0)
+    early, betas = early_reports(times), (0.05, SLOWEST, *BETAS, 1.0)
     pace = functools.partial(setting.pace, source=source)
     beta = _matching_beta(pace, early, betas)
     return beta * min(pace(beta).width(len(early)) / early.std(), 1.0) if beta == betas[0] else beta

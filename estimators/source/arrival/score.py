@@ -13,6 +13,7 @@ from estimators.source.arrival.regression import Correlation, hop_correlations, 
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import Observations, Scores
 
+_PLAUSIBLE = math.log(0.02)
 _ROUNDING = 1e-4
 """Messages are float32, so nodes that the network cannot tell apart score the same only to this."""
 
@@ -25,7 +26,7 @@ class Fit(NamedTuple):
     start: float
     """In steps since the first report, so 0 or less."""
     clock: Clock | None
-    """The clock that fits best, or None if the network is too long for any."""
+    """The exact clock unless the times speak against it, or None if the network is too long for any."""
 
 
 def arrival(observations: Observations) -> Scores:
@@ -75,7 +76,9 @@ def _pooled(readings: list[Reading]) -> Fit:
     total = log_sum(np.array([reading.evidence for reading in readings]))
     scores = np.sum([math.exp(reading.evidence - total) * reading.scores for reading in readings], axis=0)
     scores -= log_sum(scores)
-    return Fit(_levelled(scores, np.argsort(-scores)), min(readings[0].start, 0.0), readings[0].clock)
+    plausible = [reading.clock for reading in readings if reading.evidence - total > _PLAUSIBLE]
+    clock = min(plausible, key=lambda clock: clock.blur)
+    return Fit(_levelled(scores, np.argsort(-scores)), min(readings[0].start, 0.0), clock)
 
 
 def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray) -> Fit:

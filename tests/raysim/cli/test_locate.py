@@ -85,3 +85,26 @@ def test_a_mistake_gets_one_line_and_no_result(capsys, options, message):
     assert not out
     assert message in err
     assert err.count("\n") == 1
+
+
+def test_by_default_it_gives_probabilities_a_set_and_the_date_of_the_start(capsys):
+    main([*COMMAND, "--top", "1", "--level", "0.5", "--beta", "0.95", "--step", "2d", "--simulations", "50"])
+    _, _, header, best, _, members, start = capsys.readouterr().out.splitlines()
+    assert (header.split(), best.split()[::3]) == (["rank", "score", "probability", "node"], ["1", "NA"])
+    assert members == "The smallest 50% set for the source is the top node."
+    assert start.startswith("The outbreak began at about 2020-02-24 (50% interval: ")
+
+
+@pytest.mark.parametrize(
+    "options", [["--beta=weights"], ["--weighted", "--beta=0.9"], ["--weight-column=weight", "--beta=0.9"]]
+)
+def test_weights_are_used_when_asked_for(capsys, options):
+    edges = {"source": LABELS[:-1], "target": LABELS[1:], "weight": [0.3] * 4 + [0.9] * 7}
+    pd.DataFrame(edges).to_csv("edges.csv", index=False)
+    Path("arrivals.csv").write_text("node,time\nAA,9\nKK,9\n")
+
+    def best(*more):
+        main([*COMMAND, *more, "--format", "csv", "--simulations", "0"])
+        return LABELS.index(capsys.readouterr().out.splitlines()[1].split(",")[0].lstrip("'"))
+
+    assert best(*options) < best() == 5

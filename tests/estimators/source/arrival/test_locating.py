@@ -1,0 +1,234 @@
+import datetime
+import logging
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from estimators import InputError, as_network, locate
+from estimators.source.arrival import readings
+from estimators.source.arrival.calibration import Calibrator
+from estimators.source.arrival.clocks import lattice_unit
+from estimators.source.arrival.regression import hop_correlations
+from estimators.source.arrival.score import fit_all
+from estimators.source.arrival.setting import Setting
+from estimators.source.observations import since_first_report
+from raysim import BarabasiAlbert, simulate
+
+NETWORK = BarabasiAlbert(300, mean_degree=6).draw(5)
+SETTING = Setting(NETWORK, np.arange(1, 300, 4), None)  # 75 observers, so two blocks of lanes
+ARRIVALS = simulate(NETWORK, beta=0.6, alpha=0.5, source=100, seed=1).arrivals(SETTING.observers.tolist())
+PATH = nx.path_graph(9)
+
+
+def outbreaks(count, beta, alpha, setting=SETTING):
+    """Sources, and times since the start."""
+    sources = np.random.default_rng(1).integers(setting.network.nodes, size=count)
+    times = np.array(
+        [setting.simulate(node, 1000 + seed, beta, alpha) for seed, node in enumerate(sources.tolist())]
+    )
+    usable = np.count_nonzero(~np.isnan(times), axis=1) >= 2
+    return sources[usable], times[usable]
+
+
+def fitted(times, beta, setting=SETTING):
+    return fit_all(setting, since_first_report(times), np.full(len(times), beta))
+
+
+def precision(sources, times, beta, setting=SETTING):
+    return np.mean(np.argmax([fit.scores for fit in fitted(times, beta, setting)], axis=1) == sources)
+
+
+def pearsons_precision(sources, times):
+    return np.mean(hop_correlations(SETTING, since_first_report(times)).argmax(axis=1) == sources)
+
+
+def test_under_stifling_it_far_outdoes_pearson_with_or_without_beta():
+    sources, times = outbreaks(200, 0.4, 0.7)
+    told = precision(sources, times, 0.4)
+    assert told > 1.7 * pearsons_precision(sources, times)
+    assert precision(sources, times, np.nan) > 0.9 * told
+
+
+@pytest.mark.parametrize("recorded", [lambda times: times, np.rint])
+def test_under_timing_noise_it_is_no_worse_than_pearson(recorded):
+    sources, times = outbreaks(200, 0.5, 0)
+    times = recorded(times + np.random.default_rng(2).standard_normal(times.shape))
+    assert precision(sources, times, 0.5) >= pearsons_precision(sources, times)
+
+
+def test_known_edge_rates_raise_the_precision():
+    tails, heads, _ = NETWORK.edge_list()
+    weights = np.random.default_rng(3).choice([0.05, 1, 10], len(tails))
+    network = type(NETWORK).from_edges(range(300), tails, heads, weights=weights)
+    weighted = Setting(network, SETTING.observers, network.weights)
+    sources, times = outbreaks(150, 0.3, 0, weighted)
+    assert precision(sources, times, 0.3, weighted) > precision(sources, times, 0.3) + 0.15
+
+
+def test_observers_that_share_lanes_cost_little_precision(monkeypatch):
+    sources, times = outbreaks(60, 0.5, 0.5)
+    apart = precision(sources, times, 0.5)
+    monkeypatch.setattr(readings, "_MAX_EDGE_LANES", 0)
+    assert precision(sources, times, 0.5) > 0.9 * apart
+
+
+def test_an_outbreaks_scores_do_not_depend_on_those_beside_it():
+    times = np.concatenate([outbreaks(3, beta, alpha)[1] for beta, alpha in [(0.2, 1), (0.5, 0), (0.9, 0)]])
+    times[1] *= np.linspace(1, 1.1, times.shape[1])
+    beta = np.resize([0.5, np.nan], len(times))
+    for index, together in enumerate(fit_all(SETTING, since_first_report(times), beta)):
+        (alone,) = fitted(times[index : index + 1], beta[index])
+        np.testing.assert_allclose(alone.scores, together.scores, rtol=1e-12)
+        assert alone.start == pytest.approx(together.start, rel=1e-12)
+
+
+@pytest.mark.parametrize("beta", [0.35, np.nan])
+def test_sets_probabilities_and_starts_are_right_as_often_as_they_claim(beta):
+    sources, times = outbreaks(300, 0.35, 0.6)
+    calibrate, fits = Calibrator(SETTING, 200), fitted(times, beta)
+    found = [calibrate(own, beta, fit) for own, fit in zip(since_first_report(times), fits, strict=True)]
+    for level, margin in [(0.95, 0.04), (0.75, 0.08)]:
+        held = [one.credible(level)[source] for one, source in zip(found, sources, strict=True)]
+        assert np.mean(held) == pytest.approx(level, abs=margin)
+    right = np.argmax([one.probabilities for one in found], axis=1) == sources
+    assert np.mean([one.probabilities.max() for one in found]) == pytest.approx(right.mean(), abs=0.08)
+    low, high = np.array([[one.start(0.025), one.start(0.975)] for one in found]).T + np.nanmin(times, axis=1)
+    assert np.mean((low <= 0) & (high >= 0)) > 0.92
+    assert np.mean(high - low) < 4
+
+
+def test_one_data_set_gets_probabilities_a_set_a_start_and_beta():
+    found = locate(NETWORK, {node: time + 40 for node, time in ARRIVALS.items()}, simulations=100)
+    table = found.table(level=0.99)
+    assert (found.method, found.best, found.start) == ("arrival", [100], 40)
+    assert table["probability"].is_monotonic_decreasing
+    assert table["probability"].sum() == pytest.approx(1)
+    assert table["node"][table["in_set"]].tolist() == found.credible_set(0.99)
+    assert set(found.credible_set(0.5)) <= set(found.credible_set(0.99))
+    assert found.estimated_beta == pytest.approx(0.6, abs=0.2)
+
+
+@pytest.mark.parametrize("beta", [0.001, 0.2])
+def test_beta_is_estimated(beta):
+    arrivals = simulate(NETWORK, beta=beta, seed=2).arrivals(range(0, 300, 2))
+    assert locate(NETWORK, arrivals).estimated_beta == pytest.approx(beta, rel=0.3)
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_without_beta_the_unit_and_origin_of_time_do_not_matter(noise):
+    times = pd.Series(ARRIVALS) + np.random.default_rng(0).normal(0, noise, len(ARRIVALS))
+    plain, moved = (locate(NETWORK, own, simulations=40) for own in (times, 1.7e9 + 3600.5 * times))
+    np.testing.assert_allclose(moved.scores, plain.scores, atol=1e-3)
+    assert moved.start == pytest.approx(1.7e9 + 3600.5 * plain.start, abs=1)
+
+
+@pytest.mark.parametrize("unit", [86_400, 1e-4, 0.37])
+def test_a_beta_with_the_wrong_step_is_set_aside(unit):
+    times = pd.Series(ARRIVALS) * unit
+    assert np.array_equal(locate(NETWORK, times, beta=0.6).ranks, locate(NETWORK, times).ranks)
+
+
+@pytest.mark.parametrize(
+    ("times", "unit"),
+    [([0, 0], 1), ([0, 14, 35, np.nan], 7), ([0, 0.1, 0.30000001], 0.1), ([0, 1, 2.718], None)],
+)
+def test_the_unit_of_whole_steps_is_found(times, unit):
+    assert lattice_unit(np.array(times, float)) == pytest.approx(unit)
+
+
+def test_dates_give_the_same_scores_and_a_date_for_the_start():
+    origin, step = pd.Timestamp("2021-03-01", tz="Europe/Warsaw"), datetime.timedelta(hours=6)
+    dated = origin + pd.Series(ARRIVALS) * pd.Timedelta(step)
+    for arrivals in (dated, dated.to_dict()):
+        found = locate(NETWORK, arrivals, beta=0.6, step=step, simulations=40)
+        np.testing.assert_allclose(found.scores, locate(NETWORK, ARRIVALS, beta=0.6).scores)
+        assert found.start == origin
+
+
+def test_silent_observers_count_against_their_side():
+    ring = nx.cycle_graph(12)
+    assert locate(ring, {0: 5, 6: 5}, beta=0.9).best == [3, 9]
+    assert locate(ring, {0: 5, 6: 5, 10: None}, beta=0.9).best == [3]
+
+
+def test_weights_move_the_source_along_the_slow_edges():
+    path = nx.path_graph(9)
+    nx.set_edge_attributes(
+        path, {(tail, head): 0.2 if tail < 2 else 0.9 for tail, head in path.edges}, "weight"
+    )
+    arrivals = {0: 7, 8: 7}
+    assert locate(path, arrivals, beta=0.5).best == [4]
+    assert locate(path, arrivals, beta="weights").best[0] < 4
+    assert locate(as_network(path, weights=True), arrivals, beta=0.5).best[0] < 4
+    assert locate(as_network(path, weights=True), arrivals, beta=0.5, weighted=False).best == [4]
+
+
+def test_edges_of_weight_zero_carry_nothing():
+    path = nx.path_graph(9)
+    nx.set_edge_attributes(path, {edge: float(edge != (5, 6)) for edge in path.edges}, "weight")
+    found = locate(path, {0: 2, 4: 2, 8: None}, weighted=True, simulations=40)
+    assert found.credible_set(0.5) == [2]
+
+
+@pytest.mark.parametrize("beta", [None, 0, 1])
+@pytest.mark.parametrize("arrivals", [{0: 3, 8: 3}, {0: 4, 3: 1, 8: 4}, {0: 1e99, 8: 1e99, 4: -1e99}])
+def test_any_beta_and_any_times_give_an_answer(arrivals, beta):
+    found = locate(PATH, arrivals, beta=beta, simulations=20)
+    assert found.best == [4]
+    assert found.probabilities.sum() == pytest.approx(1)
+    assert found.start <= min(arrivals.values())
+
+
+@pytest.mark.parametrize("arrivals", [{}, {2: 1, 5: None}])
+def test_with_under_two_reports_every_node_is_in_the_set(arrivals):
+    found = locate(PATH, arrivals)
+    assert (found.credible_set(), found.start, found.start_interval()) == (list(PATH), None, None)
+    assert found.probabilities.tolist() == [1 / 9] * 9
+
+
+def test_another_component_has_no_probability():
+    found = locate(nx.Graph([(0, 1), (1, 2), (3, 4)]), {0: 1, 2: 1, 3: None}, simulations=20)
+    assert found.probabilities[3:].tolist() == [0, 0]
+    assert set(found.credible_set(1)) <= {0, 1, 2}
+
+
+def test_a_path_of_70_000_nodes_is_scored_by_distance_and_says_that_it_is_not_calibrated(caplog):
+    path = as_network(igraph.Graph.Ring(70_000, circular=False))
+    found = locate(path, {node: 9 + abs(node - 41_234) for node in range(0, 70_000, 999)}, beta=1)
+    with caplog.at_level(logging.WARNING):
+        assert (found.credible_set(), found.start_interval()) == ([41_234], None)
+    assert found.start == pytest.approx(9)
+    assert "not calibrated" in caplog.text
+
+
+def test_a_long_path_uses_its_weights():
+    path = nx.path_graph(900)
+    nx.set_edge_attributes(path, {edge: 1 if edge[0] < 300 else 4 for edge in path.edges}, "weight")
+    times = nx.shortest_path_length(path, 333, weight=lambda _tail, _head, edge: 1 / edge["weight"])
+    assert locate(path, {node: times[node] for node in range(0, 900, 50)}, weighted=True).best == [333]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: locate(PATH, {0: 1, 8: 2}, method="pearson").probabilities, 'method="arrival"'),
+        (lambda: locate(PATH, {0: 1, 8: 2}).credible_set(95), "level is 95"),
+        (lambda: locate(PATH, {0: 1, 8: 2}, simulations=-1), "simulations is -1"),
+        (lambda: locate(PATH, {0: 1, 8: 2}, step=datetime.timedelta(1)), "plain numbers"),
+        (lambda: locate(PATH, {0: 1, 8: 2}, step=1e-200), "give a longer one"),
+        (lambda: locate(PATH, {0: datetime.date(2020, 1, 1), 8: 2}), "others are dates"),
+        (lambda: locate(PATH, {0: pd.Timestamp(0, tz="UTC"), 8: pd.Timestamp(0)}), "time zone"),
+        (lambda: locate(as_network(PATH), {0: 1, 8: 2}, beta="weights"), "has no weights"),
+        (
+            lambda: locate(np.array([[0, 2], [2, 0]]), {0: 1, 1: 2}, beta="weights"),
+            "weight 2; give weights from 0",
+        ),
+        (lambda: locate(np.array([[0, -2], [-2, 0]]), {0: 1, 1: 2}, weighted=True), "of 0 or more"),
+    ],
+)
+def test_a_mistake_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
