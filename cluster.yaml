@@ -62,8 +62,8 @@ head_setup_commands:
 worker_setup_commands:
   - uv pip install --quiet --python ~/raysim-env --refresh-package raysim-rumours ~/raysim-source -r ~/raysim-versions.txt
 
-# The dashboard, which takes jobs, listens on the head's loopback only. The pings give up a silent host in
-# about half a minute, where Ray would take six.
+# The dashboard, which takes jobs, listens on the head's loopback only. The pings give up a silent host
+# within a minute, where Ray would take six.
 head_start_ray_commands:
   - ray stop
   - *pin_image

@@ -78,7 +78,12 @@ def connected(**options: Any) -> Iterator[None]:
 
     on_exception = sys.excepthook
     try:
-        with uninterrupted(), mock.patch.object(ray._private.utils, "set_sigterm_handler"):
+        with (
+            uninterrupted(),
+            mock.patch.object(ray._private.utils, "set_sigterm_handler"),
+            # It would print pages about each lost worker, among the results on standard output.
+            mock.patch.object(ray._private.worker, "listen_error_messages"),
+        ):
             ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
         sys.excepthook = on_exception
         yield

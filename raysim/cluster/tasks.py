@@ -8,15 +8,13 @@ from typing import Any, Generic, NamedTuple
 
 import ray
 
+from raysim.cluster.demand import Demand
 from raysim.cluster.losses import Loss
 from raysim.cluster.pool import Piece, Recovery, Result
 from raysim.cluster.worker import Work, run_piece, send
 
 logger = logging.getLogger(__name__)
 
-SECONDS_WORTH_A_CORE = 120
-"""A new machine needs some minutes to start, so less work than this for each of its cores would waste it."""
-MAX_DEMAND = 4096
 _NOTICE_SECONDS = 10
 
 
@@ -42,8 +40,9 @@ class Tasks(Generic[Piece, Result]):
         self._handle = [send(work)]
         self._running: dict[ray.ObjectRef, _Attempt[Piece]] = {}
         self._again: deque[_Attempt[Piece]] = deque()
+        self._retried: set[ray.ObjectRef] = set()
         self._nodes: list[int] = []
-        self._demand = 0
+        self._demand = Demand()
         self._counted = self._told = -math.inf
         self._cores_seen = time.monotonic()
         self._reserve(1)
@@ -61,8 +60,8 @@ class Tasks(Generic[Piece, Result]):
         return self.running < self._window()
 
     def expect(self, seconds: float) -> None:
-        if self._can_grow and math.isfinite(seconds):
-            self._demand = min(int(seconds / SECONDS_WORTH_A_CORE), MAX_DEMAND)
+        if self._can_grow:
+            self._demand.estimate(seconds, time.monotonic())
 
     def submit(self, piece: Piece) -> None:
         self._running[self._task.remote(self._handle, piece)] = _Attempt(piece)
@@ -70,9 +69,7 @@ class Tasks(Generic[Piece, Result]):
     def collect(self) -> list[tuple[Piece, Result]]:
         if self._can_grow and time.monotonic() - self._counted > 1:
             self._count_cores()
-        while self._again and len(self._running) < self._window():
-            attempt = self._again.popleft()
-            self._running[self._retry.remote(self._handle, attempt.piece)] = attempt
+        self._start_again()
         ready, rest = ray.wait(list(self._running), timeout=0.5)
         if ready and rest:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
@@ -99,6 +96,15 @@ class Tasks(Generic[Piece, Result]):
             ray.cancel(reference, force=True)
         self._running.clear()
 
+    def _start_again(self) -> None:
+        """A few at a time, so that the pieces of the latest split go first."""
+        self._retried &= self._running.keys()
+        while self._again and len(self._retried) < 2 * self.slots and len(self._running) < self._limit:
+            attempt = self._again.popleft()
+            reference = self._retry.remote(self._handle, attempt.piece)
+            self._running[reference] = attempt
+            self._retried.add(reference)
+
     def _count_cores(self) -> None:
         self._nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
         self._counted = time.monotonic()
@@ -112,7 +118,7 @@ class Tasks(Generic[Piece, Result]):
 
     def _window(self) -> float:
         """A waiting piece for each core hides the round trip."""
-        return min(max(2 * self.slots, self._demand), self._limit)
+        return min(max(2 * self.slots, self._demand.cores), self._limit)
 
     def _reserve(self, cores: int) -> None:
         """Give each piece this many cores and their share of memory, also those that are already out."""

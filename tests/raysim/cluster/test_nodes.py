@@ -4,16 +4,22 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+import ray
 from ray._private.worker import global_worker
 from ray.cluster_utils import Cluster
 
+from estimators import infer_network
 from raysim import Results
 from raysim.cli.definitions import load_sweeps
 from raysim.cluster.attach import attached_ray
 from raysim.cluster.pool import WorkerError
 from raysim.cluster.private import offline, own_token, scratch_folder
 from raysim.cluster.session import Session
+from raysim.hidden.replicates import Replicates
+from raysim.spreading.hidden_examples import thirds_example
+from raysim.store.folder import Folder
 from tests.running import (
     alive,
     descendants,
@@ -98,7 +104,29 @@ def test_a_sweep_waits_for_nodes_uses_late_ones_and_outlives_the_loss_of_one(nod
     wait_for(lambda: not nodes.demand())
 
 
-def test_demand_follows_the_work_left_and_is_withdrawn(nodes):
+def test_a_bootstrap_outlives_the_loss_of_a_node(nodes, tmp_path, caplog):
+    def infer(out, workers):
+        replicates = Replicates(out, workers=workers, progress=False)
+        options = {"blocks": 3, "subsamples": 24, "subsample_size": 1000}
+        return infer_network(data.features, data.times, run_replicates=replicates, **options)
+
+    data = thirds_example(np.random.default_rng(0), people=2000)
+    clean, first = infer(tmp_path / "clean", 1), nodes.add()
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(infer, tmp_path / "out", None)
+        try:
+            wait_for(lambda: list(tmp_path.glob("out/rows/*")))
+            nodes.lose(first)
+        finally:
+            nodes.add()
+    assert np.array_equal(run.result().rates, clean.rates)
+    assert "An actor was lost in replicate" in caplog.text
+    assert Folder(tmp_path / "out").names("rows") == Folder(tmp_path / "clean").names("rows")  # their hashes
+    wait_for(lambda: not nodes.demand() and ray.available_resources().get("CPU") == 1)
+
+
+def test_demand_follows_the_work_left_and_is_withdrawn(nodes, monkeypatch):
+    monkeypatch.setattr("raysim.cluster.demand.PERIOD", 0)
     with Session() as session, session.pool(pow, 2) as pool:
         pool.expect(500 * 120)
         while pool.has_room():
@@ -125,7 +153,7 @@ class Study(Experiment):
     name = "study"
     parameters = {"network": Parameter()}
 
-    def warm_up(self):
+    def warm_up(self, points):
         with open(LOG, "a") as log:
             print("compiled", file=log)
 
@@ -140,9 +168,7 @@ sweep = Sweep(Study(), fixed={"network": read_network(Path(__file__).with_name("
 """
 
 
-def test_code_and_networks_reach_workers_without_a_disk_and_each_node_compiles_once(
-    nodes, tmp_path, monkeypatch
-):
+def test_code_and_networks_need_no_shared_disk_and_a_node_compiles_once(nodes, tmp_path, monkeypatch):
     (study := tmp_path / "study").joinpath("tools").mkdir(parents=True)
     (study / "study.py").write_text(STUDY)
     (study / "neighbour.py").write_text("def draw(rng):\n    return rng.random()\n")

@@ -150,7 +150,9 @@ def hungry(rng):
     time.sleep(60)
 
 
-def test_a_shard_that_never_fits_in_memory_is_given_a_machine_and_then_refused(tmp_path, monkeypatch, caplog):
+def test_a_shard_that_never_fits_in_memory_is_given_a_machine_and_then_refused(
+    tmp_path, monkeypatch, caplog, capfd
+):
     monkeypatch.setenv("RAY_memory_usage_threshold", "0.001")  # Ray's real monitor now kills every task
     monkeypatch.setenv("RAY_min_memory_free_bytes", "-1")
     with pytest.raises(
@@ -158,3 +160,4 @@ def test_a_shard_that_never_fits_in_memory_is_given_a_machine_and_then_refused(t
     ):
         Sweep(hungry, realizations=2).run(tmp_path, workers=2, progress=False)
     assert "the share of 2 cores" in caplog.text
+    assert not capfd.readouterr().out

@@ -92,7 +92,8 @@ def test_a_library_that_workers_lack_is_named(tmp_path, monkeypatch):
         Sweep(lambda rng: {"x": library.__name__}).run(tmp_path, progress=False)
 
 
-def test_workers_caps_what_runs_at_once():
+def test_workers_caps_what_runs_at_once(monkeypatch):
+    monkeypatch.setattr("raysim.cluster.demand.PERIOD", 0)
     with Session(workers=3) as session, session.pool(pow, 2) as pool:
         while pool.has_room():
             pool.submit(pool.running)
