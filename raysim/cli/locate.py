@@ -167,7 +167,9 @@ def _findings(location: "Location", arrivals: "Arrivals", level: float, *, estim
     if interval:
         start += f" ({sure} interval: {' to '.join(_moment(location, arrivals, end) for end in interval)})"
     lines = [f"The smallest {sure} set for the source is {nodes}.", f"The outbreak began at about {start}."]
-    if estimate_beta:
+    if estimate_beta and location.estimated_beta >= 1:
+        lines.append("It spread as fast as β = 1 would, or faster; a shorter --step would tell.")
+    elif estimate_beta:
         lines.append(f"It spread as fast as β = {location.estimated_beta:.2g} would, with nobody stifled.")
     return lines
 

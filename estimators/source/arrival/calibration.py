@@ -21,7 +21,7 @@ _USUAL_SHARES = np.isin(POWERS, [0.125, 0.25, 0.5, 1]) / 4
 """With nothing simulated, the mixture errs on the side of doubt."""
 _TRIALS, _FEWEST_TRIALS, _WORK = 400, 100, 15 * 10**9
 """Trials are 400, or as many as keep trials × nodes × observers × steps within the work."""
-_DRAWN_PER_TRIAL = 4
+_DRAWN_PER_TRIAL = 6
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ class Calibrated:
         return _mass_above(self.scores, self.probabilities) <= max(limit, level**4) + 1e-12
 
     def start(self, share: float) -> float:
-        """A quantile of the start. Only the upper ones may follow the first report, which noise allows."""
-        start = float(np.quantile(self.starts, share, method="nearest"))
-        return start if share > 0.5 else min(start, 0.0)
+        """A quantile of the start, which is never after the first report."""
+        return min(float(np.quantile(self.starts, share, method="nearest")), 0.0)
 
 
 class _Trial(NamedTuple):
@@ -77,7 +76,7 @@ class Calibrator:
             shares = _likeliest_shares(own)
             passed = np.sort((above * shares).sum(axis=1))
         starts = fit.start / step + errors * _yardstick(times, kind)
-        starts = step * np.minimum(np.rint(starts), 0) if kind.exact else starts
+        starts = step * np.rint(starts) if kind.exact else starts
         return Calibrated(fit.scores, _mixed(fit.scores, shares), passed, starts)
 
     def _affordable(self, clock: Clock | None) -> int:

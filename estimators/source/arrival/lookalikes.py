@@ -66,7 +66,7 @@ class Lookalikes:
 def _draw(setting: Setting, source: int, kind: Kind, rng: np.random.Generator) -> np.ndarray:
     """One outbreak's times since its start, with whatever the user may not know drawn at random."""
     beta, noise = _beta_and_noise(setting, kind, rng)
-    alpha = min(max(rng.uniform(-0.3 if kind.exact else -2, 1.2), 0.0), 1.0)
+    alpha = min(max(rng.uniform(-0.3 if kind.exact else -2.5, 1.4), 0.0), 1.0)
     times = setting.simulate(source, int(rng.integers(2**63)), beta, alpha)
     if kind.given and kind.beta:
         times *= beta / kind.beta  # another law of delay, with the given mean

@@ -13,7 +13,7 @@ from estimators.source.arrival.regression import Correlation, hop_correlations, 
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import Observations, Scores
 
-_PLAUSIBLE = math.log(0.02)
+_PLAUSIBLE, _LOST_REPORT = math.log(0.02), math.log(0.01)
 _ROUNDING = 1e-4
 """Messages are float32, so nodes that the network cannot tell apart score the same only to this."""
 
@@ -65,9 +65,17 @@ def fit_all(setting: Setting, times: np.ndarray, beta: np.ndarray) -> list[Fit]:
         for outbreak, reading in zip(outbreaks, found, strict=True):
             readings[outbreak].append(reading)
     return [
-        _pooled(own) if own else _by_distance(setting, times[outbreak], by_hops[outbreak])
-        for outbreak, own in enumerate(readings)
+        _finished(_pooled(own) if own else _by_distance(setting, own_times, hops), setting, own_times)
+        for own, own_times, hops in zip(readings, times, by_hops, strict=True)
     ]
+
+
+def _finished(fit: Fit, setting: Setting, times: np.ndarray) -> Fit:
+    """A silent observer can be the source only if its report was lost."""
+    scores = fit.scores.copy()
+    scores[setting.observers[np.isnan(times)]] += _LOST_REPORT
+    scores -= log_sum(scores)
+    return Fit(_levelled(scores, np.argsort(-scores)), min(fit.start, 0.0), fit.clock)
 
 
 def _pooled(readings: list[Reading]) -> Fit:
@@ -75,10 +83,8 @@ def _pooled(readings: list[Reading]) -> Fit:
     readings = sorted(readings, key=lambda reading: (-reading.evidence, reading.clock.blur))
     total = log_sum(np.array([reading.evidence for reading in readings]))
     scores = np.sum([math.exp(reading.evidence - total) * reading.scores for reading in readings], axis=0)
-    scores -= log_sum(scores)
     plausible = [reading.clock for reading in readings if reading.evidence - total > _PLAUSIBLE]
-    clock = min(plausible, key=lambda clock: clock.blur)
-    return Fit(_levelled(scores, np.argsort(-scores)), min(readings[0].start, 0.0), clock)
+    return Fit(scores, readings[0].start, min(plausible, key=lambda clock: clock.blur))
 
 
 def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray) -> Fit:
@@ -93,8 +99,7 @@ def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray) 
     scores = line_score(correlations, len(times), misfit=1e-9)
     distances = mean_delays(setting, np.array([scores.argmax()]))[0, observers]
     slope = times.std() / distances.std() if distances.std() else 0.0
-    start = float(times.mean() - slope * distances.mean())
-    return Fit(_levelled(scores - log_sum(scores), np.argsort(-scores)), min(start, 0.0), None)
+    return Fit(scores, float(times.mean() - slope * distances.mean()), None)
 
 
 @kernel

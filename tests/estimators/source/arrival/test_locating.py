@@ -154,6 +154,12 @@ def test_silent_observers_count_against_their_side():
     assert locate(ring, {0: 5, 6: 5, 10: None}, beta=0.9).best == [3]
 
 
+def test_an_observer_that_was_never_reached_is_not_the_source_however_well_the_times_fit():
+    times = {0: 4.1, 2: 1.9, 6: 2.0, 8: 3.93}
+    assert locate(PATH, times).best == [4]
+    assert locate(PATH, times | {4: None}).best != [4]
+
+
 def test_weights_move_the_source_along_the_slow_edges():
     path = nx.path_graph(9)
     nx.set_edge_attributes(
