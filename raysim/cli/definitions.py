@@ -77,12 +77,14 @@ def _run_file(path: Path) -> dict[str, Any]:
     try:
         # Under this name the file's `if __name__ == "__main__"` part is skipped.
         with mock.patch.object(Sweep, "run", side_effect=runs_itself):
-            return runpy.run_path(str(path), run_name="__sweep__")
+            return runpy.run_path(str(path.absolute()), run_name="__sweep__")
     except InputError:
         raise
     except Exception as error:
         lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+            frame.lineno
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == str(path.absolute())
         ]
         where = f", line {lines[-1]}" if lines else ""
         raise InputError(f"{path}{where}: {type(error).__name__}: {error}") from None

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from raysim.cli.definitions import bundled, load_sweeps
+from raysim.cli.folders import check_layout
 
 logger = logging.getLogger(__name__)
 
@@ -49,17 +50,18 @@ def run(
     sweeps = [sweep.with_settings(**changes) for sweep in load_sweeps(source)]
     root = Folder(out or f"results/{Path(source).stem}")
     jobs = [(sweep, root / str(sweep.name) if len(sweeps) > 1 else root) for sweep in sweeps]
-    if dry_run:
-        for sweep, folder in jobs:
-            plan = sweep.plan(folder, workers=workers)
-            click.echo(f"{sweep.name}: {plan}\n{show_points(plan.points)}")
-        return
-    if len(sweeps) > 1:  # a later sweep's folder must not be refused after the first one's hours of work
-        for sweep, folder in jobs:
-            check_folder(sweep, folder)
-        for sweep, folder in jobs:
-            announce(sweep, folder)
+    check_layout(root, [str(sweep.name) for sweep in sweeps])
     try:
+        if dry_run:
+            for sweep, folder in jobs:
+                plan = sweep.plan(folder, workers=workers)
+                click.echo(f"{sweep.name}: {plan}\n{show_points(plan.points)}")
+            return
+        if len(jobs) > 1:  # a later sweep's folder must not be refused after the first one's hours of work
+            for sweep, folder in jobs:
+                check_folder(sweep, folder)
+            for sweep, folder in jobs:
+                announce(sweep, folder)
         with session:
             finished = [run_sweep(sweep, folder, session) for sweep, folder in jobs]
     except ExperimentError as error:

@@ -3,6 +3,7 @@
 import copyreg
 import functools
 import importlib.abc
+import os
 import site
 import sys
 import sysconfig
@@ -20,12 +21,21 @@ _Cached = type(functools.cache(len))
 def is_users_module(module: ModuleType) -> bool:
     """A script, a notebook, or a Python file that is neither ours nor installed."""
     attributes = vars(module)
-    name, file = attributes.get("__name__", ""), attributes.get("__file__")
+    name = attributes.get("__name__", "")
+    # A folder without an __init__.py has no file of its own.
+    file = attributes.get("__file__") or next(
+        (f"{path}/.py" for path in attributes.get("__path__") or ()), None
+    )
     if name == "__main__":
         return True
     if not isinstance(file, str) or name.partition(".")[0] in OWN_PACKAGES:
         return False
-    return file.endswith(".py") and not file.startswith(_library_folders()) and "-packages" not in file
+    return file.endswith(".py") and is_users_file(file)
+
+
+def is_users_file(path: str) -> bool:
+    installed = {"site-packages", "dist-packages"} & set(path.split(os.sep))
+    return not (installed or path.startswith((*_library_folders(), "<frozen")))
 
 
 def users_modules() -> list[ModuleType]:
@@ -101,4 +111,4 @@ class Sources(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return tuple({str(form) for folder in folders for form in (folder, Path(folder).resolve())})
+    return tuple({os.path.join(form, "") for folder in folders for form in (folder, Path(folder).resolve())})

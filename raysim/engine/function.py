@@ -4,9 +4,8 @@ import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from estimators.errors import InputError
+from raysim.engine.arguments import fresh_arguments
 from raysim.engine.experiment import REQUIRED, Columns, Experiment, Parameter, Point
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
@@ -33,20 +32,11 @@ class FunctionExperiment(Experiment):
                 self.parameters[argument.name] = Parameter(default=default)
         self.shared = tuple(self.parameters)  # nothing is shared, so each point is a batch of its own
 
-    def prepare(self, points: Sequence[Point]) -> tuple[Point, list[str]]:
-        """A call must not change what the next one sees: arrays are read-only, and containers are copied."""
-        point = dict(points[0])
-        for name, value in point.items():
-            if isinstance(value, np.ndarray):
-                point[name] = value.view()
-                point[name].flags.writeable = False
-        return point, [name for name, value in point.items() if isinstance(value, list | dict | set)]
+    def prepare(self, points: Sequence[Point]) -> Callable[[], Point]:
+        return fresh_arguments(points[0])
 
-    def run(self, streams: Streams, batch: tuple[Point, list[str]]) -> Columns:
-        point, containers = batch
-        if containers:
-            point = {**point, **{name: point[name].copy() for name in containers}}
-        row = self.function(streams.rng_for_user(), **point)
+    def run(self, streams: Streams, batch: Callable[[], Point]) -> Columns:
+        row = self.function(streams.rng_for_user(), **batch())
         if not isinstance(row, Mapping) or not row:
             raise InputError(f'{self.name} returned {name_of(row)}; return a dict such as {{"x": 1.5}}')
         return {name: (value,) for name, value in row.items()}

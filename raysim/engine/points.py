@@ -12,7 +12,7 @@ import numpy as np
 
 from estimators.errors import InputError, check_choice
 from raysim.engine.experiment import REQUIRED, Experiment, Point
-from raysim.engine.fingerprint import fingerprint
+from raysim.engine.fingerprint import Fingerprint
 from raysim.engine.names import name_of
 from raysim.store.columns import is_plain
 from raysim.store.parts import POINT, REALIZATION
@@ -120,10 +120,10 @@ class _Checker:
 
     def _name(self, column: str, value: Any) -> str:
         """Different values of one name are told apart by a number, in the order given."""
-        name = name_of(value)
+        name, content = name_of(value), Fingerprint(value)
         namesakes = self._names.setdefault((column, name), {})
         numbered = f"{name} ({len(namesakes) + 1})" if namesakes else name
-        name = namesakes.setdefault(fingerprint(value), numbered)
+        name = namesakes.setdefault(content.text if content.is_whole else str(id(value)), numbered)
         self.inputs.setdefault(f"{column} {name}", value)
         return name
 

@@ -1,5 +1,6 @@
 """A results folder, read."""
 
+import logging
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -22,6 +23,8 @@ from raysim.store.parts import POINT, REALIZATION, Parts
 
 if TYPE_CHECKING:
     import pandas as pd
+
+logger = logging.getLogger(__name__)
 
 
 class Results:
@@ -96,6 +99,11 @@ class Results:
     @cached_property
     def _summary(self) -> "pd.DataFrame":
         points, spans = self._points
+        for field in self.parts.schema:
+            if field.type == pa.string() and field.name not in points.column_names:
+                logger.warning(
+                    "%s holds text, so it has no summary. A missing number is best given as None.", field.name
+                )
         totals = Totals(list(self.measures.values()), list(spans))
         totals.add(self.parts, spans)
         parameters = {name: points[name] for name in points.column_names}

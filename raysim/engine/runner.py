@@ -110,9 +110,7 @@ def _note(before: Status, bar: Progress) -> dict[str, Any]:
 
 def _note_own_changes(sweep: "Sweep", manifest: Manifest, folder: Folder) -> None:
     """Code that fills a global cache as it runs has another fingerprint afterwards, and is still the same."""
-    used = [
-        (manifest.inputs[name], value) for name, value in sweep.expanded.inputs.items() if callable(value)
-    ]
+    used = [(manifest.inputs[name], value) for name, value in sweep.expanded.inputs.items()]
     for known, value in [(manifest.code, sweep.protocol), *used]:
         if (now := fingerprint(value)) not in known:
             known.append(now)

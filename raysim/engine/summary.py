@@ -58,6 +58,9 @@ def measures_of(manifest: Manifest, schema: pa.Schema) -> dict[str, Measure]:
         measures.append(declared)
     by_name = {name_in_summary(measure): measure for measure in measures}
     for name in by_name:
-        for taken in {f"{name}_low", f"{name}_high"} & {*by_name, *manifest.parameters}:
-            raise InputError(f"{taken} is also the name of an end of {name}'s interval; give it another name")
+        others = {*by_name} - {name} | {*manifest.parameters, "realizations"}
+        for taken in {name, f"{name}_low", f"{name}_high", f"{name}_missing"} & others:
+            raise InputError(
+                f"the summary of {name} needs a column {taken}, which is taken; rename one of them"
+            )
     return by_name

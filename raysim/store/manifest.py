@@ -113,4 +113,6 @@ class Manifest:
         if set(old.parameters) != set(self.parameters):
             return f"the parameters {', '.join(old.parameters)}, not {', '.join(self.parameters)}"
         changed = [name for name, now in self.inputs.items() if not set(old.inputs.get(name, now)) & set(now)]
+        if changed and any(key.endswith(" (2)") for key in self.inputs):
+            return f"other content or code for {changed[0]} (values of one name are numbered in their order)"
         return f"other content or code for {changed[0]}" if changed else None

@@ -82,6 +82,24 @@ def test_the_papers_figures_run_together_into_a_subfolder_each(raysim, tmp_path)
     assert table["sweep"].value_counts().to_dict() == {"figure1": 100, "figure2": 60, "figure3_4": 264}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_sweep_and_several_do_not_share_a_folder(raysim, tmp_path, order):
+    statuses = []
+    for text in (STUDY, f"{STUDY}other = sweep.with_settings(seed=2)")[::order]:
+        (tmp_path / "study.py").write_text(text)
+        statuses.append(raysim("run study.py --workers 1")[0])
+    assert statuses == [0, 2]
+
+
+@pytest.mark.parametrize("option", ["--workers 1", "--dry-run --workers 1"])
+def test_a_trial_that_raises_is_shown_with_its_point(raysim, tmp_path, option):
+    (tmp_path / "study.py").write_text(STUDY.replace("* p", "/ (p - 2)"))
+    status, _, notices = raysim(f"run study.py {option}")
+    assert status == 1
+    assert "realization 0 of p=2" in notices
+    assert notices.splitlines()[-1].startswith("ZeroDivisionError")
+
+
 def test_every_bundled_name_loads():
     counts = {name: [sweep.realizations for sweep in load_sweeps(name)] for name in bundled()}
     assert [counts[f"figure{number}"] for number in (1, 2, 3, 4)] == [[5000], [5000], [1000], [1000]]

@@ -1,12 +1,20 @@
+import argparse
+import functools
 import os
+import re
 import runpy
 import subprocess
 import sys
 
+import igraph
+import networkx as nx
+import numpy as np
 import pytest
+from scipy import sparse, special
 
 from raysim.engine import fingerprint as module
 from raysim.engine.fingerprint import fingerprint
+from raysim.engine.own_source import modules_used_by
 
 STUDY = """
 import dataclasses, enum, functools, logging, random
@@ -120,6 +128,113 @@ def test_it_is_the_same_in_a_script_and_in_another_process(tmp_path, fingerprint
 
 
 def test_a_bundled_experiment_counts_by_the_kernels_that_it_runs():
-    used = module._modules_used_by("raysim.experiments.localization")
-    assert {"estimators.source.contrasts", "estimators.lanes", "raysim.spreading.rumour"} <= used
+    used = modules_used_by("raysim.experiments.localization")
+    assert {"estimators.source.contrasts", "estimators.lanes", "estimators.rumour.spread"} <= used
     assert not any(name.startswith(("raysim.plots", "raysim.cli", "estimators.hidden")) for name in used)
+
+
+class Meter:
+    def __init__(self, rate):
+        self.rate = rate
+
+    @functools.cache  # noqa: B019
+    def read(self):
+        return self.rate
+
+
+class Settings(dict):
+    __getattr__ = dict.__getitem__
+
+
+def linked(graph):
+    agents = [Meter(node) for node in graph]
+    for agent, node in zip(agents, graph, strict=True):
+        agent.friends, agent.circle = (
+            [agents[other] for other in graph[node]],
+            {agents[other] for other in graph[node]},
+        )
+    return agents
+
+
+def with_attribute(value):
+    def trial():
+        return trial.k
+
+    trial.k = value
+    return trial
+
+
+MAKERS = {
+    "ufunc": lambda k: (np.sin, special.erf)[k],
+    "enclosed ufunc": lambda k: (lambda f: lambda x: f(x))((np.sin, np.cos)[k]),
+    "pattern": lambda k: re.compile("ab"[k]),
+    "keys": lambda k: {k: 0}.keys(),
+    "vertices": lambda k: igraph.Graph(2, vertex_attrs={"a": [0, k]}).vs,
+    "decorated method": lambda k: Meter(k).read,
+    "wrapped partial": lambda k: functools.update_wrapper(functools.partial(round, ndigits=k), round),
+    "subgraph": lambda k: nx.path_graph(9).subgraph([4 * k, 4 * k + 1]),
+    "nodes": lambda k: nx.path_graph(3 + k).nodes,
+    "degrees": lambda k: (nx.path_graph, nx.cycle_graph)[k](4).degree,
+    "graph attribute": lambda k: nx.Graph(rate=k),
+    "attribute dict": lambda k: Settings(rate=k),
+    "function attribute": with_attribute,
+    "agents": lambda k: linked(nx.barabasi_albert_graph(34, 3, k)),
+    "long chain": lambda k: linked(nx.path_graph(500 + k))[0],
+    "seeded generator": np.random.RandomState,
+}
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_objects_count_by_their_content(make):
+    assert fingerprint(make(0)) == fingerprint(make(0)) != fingerprint(make(1))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return getattr(helpers, 'value')()",
+        "return [helpers][0].value()",
+        "return lib.deep.value()",
+        "from lib import deep; return deep.value()",
+        "import lib.deep; return lib.deep.value()",
+        "return globals()['value']()",
+    ],
+)
+def test_an_edit_is_noticed_however_the_function_is_reached(tmp_path, monkeypatch, body):
+    found = set()
+    for number in (1, 22):
+        folder = tmp_path / str(number)
+        (folder / "lib").mkdir(parents=True)
+        for file in ("helpers.py", "lib/deep.py"):
+            (folder / file).write_text(f"def value():\n    return {number}")
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(folder)
+            variables = {}
+            exec(f"import helpers, lib.deep\nfrom helpers import value\ndef trial():\n    {body}", variables)
+            found.add(fingerprint(variables["trial"]))
+        del sys.modules["helpers"], sys.modules["lib"], sys.modules["lib.deep"]
+    assert len(found) == 2
+
+
+def test_a_notebook_cell_equals_the_same_text_in_a_file():
+    text = "def trial(x):\n    if x:\n        return np.mean(x)\n    return 0"
+    cell, file = {"np": np}, {}
+    exec(text, cell)
+    exec(f"import numpy as np\n{text}", file)
+    assert fingerprint(cell["trial"]) == fingerprint(file["trial"])
+
+
+def test_options_that_are_not_read_and_caches_do_not_count():
+    options, matrix = (
+        argparse.Namespace(n=3, workers=1),
+        sparse.random_array((5, 5), density=0.5, format="csr", rng=0),
+    )
+
+    def trial():
+        return options.n + matrix.max()
+
+    before = fingerprint(trial)
+    options.workers = trial()
+    assert fingerprint(trial) == before
+    options.n = 4
+    assert fingerprint(trial) != before

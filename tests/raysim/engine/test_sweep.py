@@ -5,6 +5,7 @@ import random
 
 import duckdb
 import igraph
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -149,11 +150,34 @@ def test_a_function_that_fills_its_own_cache_still_resumes(tmp_path):
 
 
 def test_a_function_that_changes_its_argument_changes_no_other_row(tmp_path):
-    def grows(rng, *, p, items):
-        items.append(p)
-        return {"x": len(items)}
+    def grows(rng, *, p, items, graph):
+        items[0].append(p)
+        graph.add_vertex()
+        return {"x": len(items[0]) + graph.vcount()}
 
-    assert set(run(tmp_path, grows, fixed={"items": [0]}).rows()["x"].to_pylist()) == {2}
+    rows = run(tmp_path, grows, fixed={"items": [[0], lambda: 0], "graph": igraph.Graph.Ring(5)}).rows()
+    assert set(rows["x"].to_pylist()) == {8}
+
+
+def test_compiled_code_draws_the_same_numbers_for_the_same_seed(tmp_path):
+    draw = numba.njit(lambda: (np.random.random(), random.random()))  # noqa: NPY002
+
+    def compiled(rng, *, p):
+        return dict(zip("ab", draw(), strict=True))
+
+    first, second = (run(tmp_path / name, compiled).rows() for name in "xy")
+    assert first.equals(second)
+    assert len({*first["a"].to_pylist(), *first["b"].to_pylist()}) == 40
+
+
+def test_an_output_with_text_in_it_is_not_left_out_silently(tmp_path, caplog):
+    run(tmp_path, lambda rng, *, p: {"w": "failed" if p < 0.5 else 1.5}).summary()
+    assert "w holds text" in caplog.text
+
+
+def test_a_measure_cannot_take_a_parameters_column(tmp_path):
+    with pytest.raises(InputError, match="column p, which is taken"):
+        run(tmp_path, measures=[Quantile("x", 0.5, name="p")]).summary()
 
 
 @pytest.mark.parametrize("harm", ["truncate", "flip", "copy"])
