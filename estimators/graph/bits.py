@@ -26,10 +26,8 @@ def _lowest_bit(_typing: Any, _word: Any) -> Any:
 @intrinsic
 def _set_bytes(_typing: Any, array: Any, _start: Any, _chosen: Any, _value: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        data, start, chosen, value = (
-            context.make_array(array)(context, builder, arguments[0]).data,
-            *arguments[1:],
-        )
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        start, chosen, value = arguments[1:]
         row = ir.VectorType(ir.IntType(8), WORD)
         pointer = builder.bitcast(builder.gep(data, [start]), row.as_pointer())
         first = builder.insert_element(ir.Constant(row, None), value, ir.IntType(32)(0))

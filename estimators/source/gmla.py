@@ -47,7 +47,7 @@ def _climb_all(
         score, second, targets = scores[outbreak], tiebreak[outbreak], as_targets(nearest[outbreak])
         current, moves = earliest[outbreak], -1
         while beta[outbreak] > 0:
-            best = -1
+            best = np.int64(-1)
             # Before the first move there is a round with the earliest observer alone.
             for slot in range(offsets[current], offsets[current + 1] if moves >= 0 else offsets[current] + 1):
                 node = np.int64(neighbours[slot]) if moves >= 0 else current

@@ -14,7 +14,7 @@ from raysim.store.columns import is_plain
 
 
 def fresh_arguments(point: Point) -> Callable[[], Point]:
-    """Arrays are lent read-only, code and raysim's own objects as they are, and all else is copied each time."""
+    """Arrays are lent read-only, code and our own objects as they are, and all else is copied each time."""
     lent, copiers = dict(point), {}
     for name, value in point.items():
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:

@@ -36,7 +36,7 @@ def steps_of(code: CodeType) -> list[Any]:
 
 
 def reached_by(function: FunctionType) -> Iterator[Any]:
-    """The globals, enclosed variables and imports that it uses. Of a module, only the members that it names."""
+    """The globals, enclosed variables and imports that it uses; of a module, the members that it names."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     enclosed = {name: cell.cell_contents for name, cell in cells if cell != CellType()}
     for steps in map(_steps, _with_nested(function.__code__)):

@@ -103,7 +103,7 @@ class Fingerprint:
             isinstance(value, io.IOBase | logging.Logger)
             or value is random._inst
             or value is np.random.mtrand._rand
-        ):  # type: ignore[attr-defined]
+        ):
             return [kind]  # they decide no row, and the global generators are seeded for each
         # These keep caches and flags that change as they are merely read.
         if library == "networkx" and hasattr(value, "adjacency"):
@@ -132,7 +132,7 @@ class Fingerprint:
         return None
 
     def _in_order(self, members: Collection[Any]) -> list[Any]:
-        """A set's own order changes from process to process. A glance at each member gives one that does not."""
+        """A set's own order differs between processes. A glance at each member gives one that does not."""
         if self._limit < math.inf and not set(map(type, members)) <= _PLAIN:
             return [len(members)]
         return sorted(
