@@ -4,9 +4,10 @@ from raysim import Chart, Sweep, edge_recovery
 
 example1 = Sweep(
     edge_recovery,
+    points=[{"likelihood": "tracked"}, {"likelihood": "snapshots", "anchors": 20}],
     grid={"penalty": ["trend", "mean", "l2"]},
-    fixed={"people": 200, "cascades": 100, "anchors": 20, "pairs": 400},
+    fixed={"people": 200, "cascades": 100, "pairs": 400},
     realizations=20,
     seed=1,
-    charts=[Chart("rmse", x="penalty", name="example1")],
+    charts=[Chart("rmse", x="penalty", colour="likelihood", name="example1")],
 )

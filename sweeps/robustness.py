@@ -16,10 +16,11 @@ example1_dt = Sweep(
 )
 example1_sizes = Sweep(
     edge_recovery,
-    grid={"anchors": [20, 50], "pairs": [100, 400, 900], "likelihood": ["tracked", "snapshots"]},
+    grid={"anchors": [20, 50], "pairs": [100, 400, 900]},
+    fixed=_EXAMPLE1,
     realizations=5,
     seed=1,
-    charts=[Chart("rmse", x="pairs", colour="anchors", columns="likelihood")],
+    charts=[Chart("rmse", x="pairs", colour="anchors")],
 )
 example2_dt = Sweep(
     block_recovery,

@@ -10,6 +10,7 @@ from scipy.special import logsumexp, softmax
 from estimators.errors import InputError
 from estimators.hidden.anchors import nearest_anchor, smoother
 from estimators.hidden.flows import as_table
+from estimators.hidden.mean_field import Identifiability, identifiability
 from estimators.hidden.network import EVERYONE, HiddenNetwork
 from estimators.hidden.time_grid import interval_of
 
@@ -45,6 +46,13 @@ class BlockNetwork(HiddenNetwork):
     def log_likelihood(self, features: Any, times: Any) -> np.ndarray:
         """For each new person, the log-chance of their first-reaction times in the fitted cascades."""
         return logsumexp(self._log_joint(features, times), axis=1)
+
+    def identifiability(self) -> Identifiability:
+        """The Wronskian test at the estimate, from the fitted cascades' seeds and with no outside rates."""
+        curves = self.curves[self.curves["block"] != EVERYONE]
+        seeds = curves.groupby(["cascade", "block"], sort=False)["from_seeds"].first().to_numpy()
+        longest = (self.cascades["end"] - self.cascades["start"]).max()
+        return identifiability(self.matrix, self.shares, seeds.reshape(-1, self.blocks), longest)
 
     def edge(self, x: Any, y: Any) -> np.ndarray:
         return self.matrix[self.assign(x)["block"], self.assign(y)["block"]]

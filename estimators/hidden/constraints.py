@@ -72,7 +72,10 @@ def best_within(
     scale = np.sqrt(curvature.diagonal() + 1e-6 * gradient**2 + 1e-30)
     matrix = curvature / scale / scale[:, None]
     matrix.flat[:: len(point) + 1] += 1e-11 + 1e-9 * (gradient / scale) ** 2
-    root = lapack.dpotrf(matrix, clean=True)[0]
+    root, failed = lapack.dpotrf(matrix, clean=True)
+    if failed:  # rounding has left it a little short of positive definite
+        matrix.flat[:: len(point) + 1] += 1e-9 - 2 * np.linalg.eigvalsh(matrix)[0]
+        root = np.linalg.cholesky(matrix).T
     target = root @ (point * scale) + lapack.dtrtrs(root, gradient / scale, trans=True)[0]
     best = nnls(root, target, maxiter=100 * len(point))[0] / scale
     if (best > upper).any():

@@ -1,5 +1,6 @@
 """Features on one scale, whatever their units and tails."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -63,6 +64,8 @@ def learn_features(table: pd.DataFrame, categorical: Collection[str]) -> tuple[l
             continue
         if feature.categories:
             notes.append(f"Feature {name!r} is taken as {len(feature.categories)} categories.")
+        if alike := _alike(feature.categories):
+            notes.append(f"In {name!r}, {alike} are separate categories; if they are one, spell them alike.")
         if feature.heavy_tailed:
             notes.append(f"Feature {name!r} has a heavy tail, which was compressed (asinh).")
         if missing:
@@ -94,6 +97,16 @@ def category_labels(column: pd.Series) -> np.ndarray:
     codes, values = pd.factorize(column)
     labels = [str(int(value) if isinstance(value, float) and value % 1 == 0 else value) for value in values]
     return np.array([*labels, ""], object)[codes]
+
+
+def _alike(categories: tuple[str, ...]) -> str | None:
+    """Two categories that differ only in case, width, spaces or a full stop."""
+    first: dict[str, str] = {}
+    for label in categories:
+        key = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+        if first.setdefault(key, label) != label:
+            return f"{first[key]!r} and {label!r}"
+    return None
 
 
 def _is_text(column: pd.Series) -> bool:

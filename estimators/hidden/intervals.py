@@ -38,12 +38,15 @@ class Quadratic:
         among, across = self.curvature[np.ix_(others, others)], self.curvature[others, index]
 
         def excess(distance: float) -> float:
-            move = np.full(len(self.point), side * distance)
+            alone = np.where(others, 0.0, side * distance)
+            move = alone.copy()
             if others.any():
                 gradient = self.gradient[others] - across * move[index]
-                move[others] = best_within(self.point[others], gradient, among, self.upper[others])
-                move[others] -= self.point[others]
-            return float(np.sqrt(max(move @ self.curvature @ move - 2 * self.gradient @ move, 0)) - Z95)
+                best = best_within(self.point[others], gradient, among, self.upper[others])
+                move[others] = best - self.point[others]
+            # Where the curvature is singular, rounding can make the others' move worse than none.
+            drop = min(step @ self.curvature @ step - 2 * self.gradient @ step for step in (alone, move))
+            return float(np.sqrt(max(drop, 0)) - Z95)
 
         room = self.point[index] if side < 0 else self.upper[index] - self.point[index]
         near = 0.0

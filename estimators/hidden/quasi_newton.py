@@ -53,7 +53,7 @@ def curvature(objective: Objective, point: np.ndarray, free: np.ndarray, scale: 
         moved[position] += step
         rows.append((gradient - objective(moved)[1][free]) / step)
     values, vectors = np.linalg.eigh((np.array(rows) + np.array(rows).T) / 2)
-    return (vectors * np.maximum(values, 0)) @ vectors.T
+    return (vectors * np.maximum(values, 1e-12 * values[-1].clip(0))) @ vectors.T
 
 
 def rate_units(size: int) -> np.ndarray:

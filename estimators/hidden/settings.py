@@ -76,6 +76,11 @@ class Settings:
             settings.refuse(f"the penalty {settings.penalty or 'weak'!r}; choose 'l2' or 'mean'", "strength")
         return settings
 
+    def check_tracked(self) -> None:
+        """Stop if a setting was given that the tracked likelihood has no use for."""
+        unused = ("bandwidth",) if self.model == "blocks" else ("anchors", "anchor_method")
+        self.refuse("the tracked likelihood; choose the likelihood 'snapshots' too", "dt", "solver", *unused)
+
     def refuse(self, case: str, *names: str) -> None:
         """Stop if one of these settings was given, since it would be ignored."""
         for name in names:

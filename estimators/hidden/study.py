@@ -126,7 +126,7 @@ def _check(rows: int, flows: Flows) -> None:
         )
     if not any(cascade.events for cascade in flows.cascades):
         raise InputError(
-            "there are no events: nobody is first seen infected between the start and the end; give more times"
+            "there are no events: nobody is first seen infected between the start and the end; widen them"
         )
     if (intervals := sum(cascade.intervals for cascade in flows.cascades)) > MAX_TOTAL_INTERVALS:
         raise InputError(
@@ -141,8 +141,7 @@ def _with_likelihood(settings: Settings, flows: Flows) -> Settings:
     if likelihood == "tracked":
         if needs_tracking:
             raise InputError("nobody is seen twice, so an edge function needs the likelihood 'snapshots'")
-        unused = ("dt", "solver", "bandwidth") if settings.model == "blocks" else ("dt", "solver")
-        settings.refuse("the tracked likelihood; choose the likelihood 'snapshots' too", *unused)
+        settings.check_tracked()
     return replace(settings, likelihood=likelihood)
 
 

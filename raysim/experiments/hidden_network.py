@@ -56,7 +56,7 @@ class _Recovery(Experiment):
     def check(self, point: Point) -> None:
         settings = Settings.checked(**self._given(point))
         if settings.likelihood != "snapshots":
-            settings.refuse("the tracked likelihood; choose the likelihood 'snapshots' too", "dt", "solver")
+            settings.check_tracked()
 
     def run(self, streams: Streams, batch: Sequence[Point]) -> Columns:
         seed = int(streams.rng("fit").integers(2**62))

@@ -16,6 +16,7 @@ from raysim.files.tables import Table, name_key, read_table
 from raysim.files.times import Times, read_times
 
 _ID_NAMES = ("id", "person", "personid", "user", "userid", "name", "node")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _STATUS_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -85,6 +86,7 @@ def read_adoption(
         raise InputError("--people needs --id, the column that both tables have")
     table = read_table(path, [*columns.events, *([] if people else columns.features)])
     roster = read_table(people, [str(columns.id), *columns.features]) if people else table
+    _refuse_total(roster)
     features = pd.DataFrame(
         {name: _feature(roster.column(name), name in columns.categorical) for name in columns.features}
     )
@@ -119,6 +121,13 @@ def read_adoption(
         }
         flows = Flows.from_times({name: clock.shown(firsts[name].to_numpy()) for name in firsts}, **settings)
     return Adoption(features, replace(flows, notes=(*notes, *flows.notes)), ids, times)
+
+
+def _refuse_total(table: Table) -> None:
+    """A spreadsheet's last row of sums would pass for a person."""
+    labels = table.column_at(0)
+    if name_key(labels.cells[-1].as_py()).rstrip(":") in _TOTALS:
+        raise labels.error(len(table) - 1, ", which looks like a row of totals; remove it, or rename it")
 
 
 def _feature(column: Column, categorical: bool) -> Any:

@@ -128,6 +128,10 @@ def test_missing_constant_and_categorical_features_are_handled_and_noted():
         assert said in notes
 
 
+def test_categories_that_look_like_one_are_pointed_out():
+    assert "'PARIS.' and 'Paris' are separate" in scaled(town=["Paris", "PARIS.", "Rome"])[1]
+
+
 def test_a_heavy_tail_does_not_squeeze_everyone_else_into_one_point():
     points, notes = scaled(followers=np.random.default_rng(0).pareto(0.7, 2000))
     assert np.ptp(np.quantile(points, [0.25, 0.75])) > 0.5

@@ -54,6 +54,7 @@ def test_the_twitter_scale_study_finds_its_four_blocks_and_their_links():
     assert adjusted_rand_index(data.members, fit.members) >= 0.97
     assert rmse(matched_test(fit, data.members, examples.TWITTER_MATRIX)) <= 0.03
     assert fit.support.mean() > 0.99
+    assert fit.identifiability().independence > 0.02
     assert fit.shares == pytest.approx([0.45, 0.25, 0.2, 0.1], abs=0.01)
     # The subsamples' spread, once scaled, and the likelihood agree on the error.
     links = fit.links().query("estimate > 0.2")
@@ -68,6 +69,7 @@ def test_one_cascade_gets_wide_intervals_that_hold_the_truth_and_says_so():
     test = matched_test(fit, data.members, examples.TWITTER_MATRIX)
     assert test["given"].between(test["low"], test["high"]).sum() >= 15
     assert fit.determined.sum() <= 4
+    assert fit.identifiability().independence < 0.01
     assert "The data do not determine" in " ".join(fit.notes)
 
 

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from estimators import Flows
 from estimators.hidden import mixture
 from estimators.hidden.anchors import nearest_anchor, smoother
-from estimators.hidden.constraints import Constraints
+from estimators.hidden.constraints import Constraints, best_within
 from estimators.hidden.edge_likelihood import EdgeLikelihood
 from estimators.hidden.estimate import Estimate
 from estimators.hidden.exposures import observed_exposures, predicted_exposures
@@ -193,6 +193,12 @@ def test_penalties_have_the_gradient_of_finite_differences_and_spare_the_outside
     )
     assert gradient[:, :-1].all()
     assert not gradient[:, -1].any()
+
+
+def test_a_curvature_that_rounding_made_indefinite_still_gives_a_step_uphill():
+    curvature = np.array([[1, 1 + 1e-7, 0], [1 + 1e-7, 1, 0], [0, 0, 4]])
+    best = best_within(np.ones(3), np.array([0, 0, -2.0]), curvature, np.full(3, 9.0))
+    assert best == pytest.approx([1, 1, 0.5], abs=1e-4)
 
 
 def test_profile_intervals_are_walds_far_from_bounds_and_use_the_bounds_near_them():

@@ -76,6 +76,11 @@ def test_duplicate_people_are_pointed_out_or_merged(read, people):
     assert "5 people have rows with different features" in " ".join(merged.flows.notes)
 
 
+def test_a_row_of_totals_is_no_person(read, people):
+    with pytest.raises(InputError, match="line 601: user is 'Total', which looks like a row of totals"):
+        read(people.replace("u599", "Total"), time=CASCADES)
+
+
 def test_text_and_named_codes_are_categories(read, people):
     table = people.assign(side=np.where(people["east"], "E", "W"))
     features = read(table, features=["side", "east"], categorical=["east"], time=CASCADES).features
