@@ -113,6 +113,7 @@ CHECKS: dict[str, tuple[Callable[[int], bool], int]] = {
     "four-cascades": (partial(coverage, least=0.92, most=0.99), 200),
     "overlapping": (partial(coverage, least=0.90, separation=3.5), 200),
     "one-cascade": (partial(coverage, least=0.90, cascades=1), 200),
+    "small-table": (partial(coverage, least=0.90, people=5000, cascades=2), 50),
     "unrefined": (partial(coverage, least=0.90, refine=False), 50),
     "recovery": (recovery, 50),
     "no-blocks": (no_blocks, 25),

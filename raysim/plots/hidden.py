@@ -161,7 +161,7 @@ def draw_forecast(fit: HiddenNetwork, forecast: pd.DataFrame) -> Figure:
         for label, colour, curve in _by_group(fit, part):
             axes.fill_between(curve["time"], curve["low"], curve["high"], color=colour, alpha=0.2, lw=0)
             axes.plot(curve["time"], curve["mean"], color=colour, label=label)
-        _label_curves(axes, name, dated=forecast["time"].dtype.kind == "M")
+        _label_curves(axes, name * (len(parts) > 1), dated=forecast["time"].dtype.kind == "M")
     figure.suptitle("Forecast, with 95% bands", size=9)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     return figure
