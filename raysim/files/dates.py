@@ -21,6 +21,7 @@ _STAMP = (
     r"^(?P<date>.*?)(?:(?:T|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?P<half>(?i:[ap]m\b|[ap]\.m\.?))?\s*(?P<zone>.*?)(?P<year> \d{4})?)?$"
 )
+_COMPACT_CLOCK = r"^(\d{8})[T _]?(\d\d)(\d\d)?(\d\d)?([^\d:]|$)"
 _YEAR_LAST = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)\.?")
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: ?[\[(].*[\])])?")
 _SECOND = 1_000_000
@@ -34,8 +35,7 @@ def date_order(columns: list[Column]) -> str | None:
         rows = np.flatnonzero(matches(column.cells, rf"^{_YEAR_LAST.pattern}(\D|$)"))
         parts = pc.extract_regex(column.cells.take(rows), r"^(?P<a>\d+)\D+(?P<b>\d+)\D+(?P<c>\d+)")
         first, second, third = (field.cast(pa.int64()).to_numpy() for field in parts.flatten())
-        # Days vary more than years do.
-        if (second <= 12).all() and (third <= 31).all() and len(np.unique(first)) < len(np.unique(third)):
+        if _may_begin_with_year(column.cells.take(rows), first, second, third):
             raise column.error(
                 rows[0], ", in which the year could be first or last; give --date-order ymd, dmy or mdy"
             )
@@ -60,6 +60,13 @@ def date_order(columns: list[Column]) -> str | None:
     return next(iter(shown), None)
 
 
+def _may_begin_with_year(cells: pa.Array, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> bool:
+    """Whether dates could well be yy-mm-dd. With dots or slashes, a first part that varies more is a day."""
+    if not len(cells) or second.max() > 12 or third.max() > 31 or not matches(cells, r"^\d\d\D+\d\d").all():
+        return False
+    return bool(matches(cells, r"^\d\d-").any() or first.max() > 31 or np.ptp(third) >= max(np.ptp(first), 1))
+
+
 def read_dates(column: Column, order: str | None) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's instant (NaT if missing; in UTC if it names a zone), and whether it names a zone."""
     cells = pc.if_else(pa.array(column.missing), None, column.cells)
@@ -72,6 +79,9 @@ def read_dates(column: Column, order: str | None) -> tuple[np.ndarray, np.ndarra
 
     rows = np.flatnonzero(~column.missing)
     spaced = pc.replace_substring_regex(cells.take(rows), r"[\s\p{Zs}]+", " ")
+    if matches(spaced, _COMPACT_CLOCK).any():
+        spaced = pc.replace_substring_regex(spaced, _COMPACT_CLOCK, r"\1 \2:\3:\4\5")
+        spaced = pc.replace_substring_regex(pc.replace_substring(spaced, "::", ":00:"), r":(\D|$)", r":00\1")
     parts = pc.extract_regex(spaced, _STAMP)
     # A table has few distinct days, so each can be given to a slow but knowing parser.
     days = pc.binary_join_element_wise(parts.field("date"), parts.field("year"), pa.scalar("", spaced.type))
@@ -102,7 +112,10 @@ def _midnight(day: str, order: str | None) -> datetime.datetime:
     if parts := re.fullmatch(r"(\d{4})[./-] ?(\d\d?)[./-] ?(\d\d?)\.?|(\d{4})(\d\d)(\d\d)(?:\.0)?", day):
         return datetime.datetime(*(int(part) for part in parts.groups() if part))  # type: ignore[arg-type]
     # dateutil fills in what a date lacks from its default, so two defaults agree only on a whole date.
-    one, other = (parser.parse(day, default=datetime.datetime(n, n, n), ignoretz=True) for n in (4, 8))
+    one, other = (
+        parser.parse(day, default=datetime.datetime(n, n, n), ignoretz=True, yearfirst=order == "ymd")
+        for n in (4, 8)
+    )
     if one != other or not re.search("[A-Za-z]{3}", day) or one.time() != datetime.time():
         raise ValueError(day)
     return one

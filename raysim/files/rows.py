@@ -28,7 +28,8 @@ _BARE_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(<v ?/>|<v></
 class Rows:
     """Row i is `cells[starts[i]:starts[i] + widths[i]]`.
 
-    Cells are trimmed. Empty cells at the end of a row do not count, and empty rows are left out.
+    Cells are trimmed. Empty cells at the end of a row do not count, and empty rows are left out. `quoted` is
+    whether the lines begin with quotes.
     """
 
     source: str
@@ -37,6 +38,7 @@ class Rows:
     widths: np.ndarray
     lines: np.ndarray
     separator: str | None = None
+    quoted: bool = False
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -70,7 +72,7 @@ def flags(values: pa.Array) -> np.ndarray:
 
 def text_lines(contents: Contents) -> pa.Array:
     """Every line of a text file. Those that frame the data, a code fence or Excel's `sep=`, are blanked."""
-    text = contents.text()
+    text = contents.text().replace("\ufeff", "")  # files that were joined keep their byte-order marks
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{contents.source}, line {line}: a NUL byte, which text never has; save it again")
@@ -82,6 +84,11 @@ def text_lines(contents: Contents) -> pa.Array:
 
 def split_lines(source: str, lines: pa.Array, separator: str, *, strict: bool = True) -> Rows:
     """Cut lines into cells. Arrow does it, unless quotes hide a separator or a line end."""
+    quoted = not flags(pc.match_substring_regex(lines[:1000], '^[^"]')).any()
+    return dataclasses.replace(_split_lines(source, lines, separator, strict), quoted=quoted)
+
+
+def _split_lines(source: str, lines: pa.Array, separator: str, strict: bool) -> Rows:
     blocks, widths = [pa.array([], pa.large_string())], [np.zeros(1, np.int64)]
     for start in range(0, len(lines), _BLOCK):  # so that the copies on the way stay small
         block = lines[start : start + _BLOCK]

@@ -1,5 +1,7 @@
 """The one reader of users' tables: CSV, TSV, Parquet and xlsx, as people save them."""
 
+import contextlib
+import dataclasses
 import difflib
 import logging
 import os
@@ -16,6 +18,7 @@ import pyarrow.compute as pc
 from estimators.errors import InputError
 from raysim.files.columns import Column, decimal_mark, matches
 from raysim.files.contents import Contents, read_contents
+from raysim.files.labels import as_integers
 from raysim.files.rows import SEPARATORS, SPACES, Rows, split_lines, text_lines, worksheets
 
 logger = logging.getLogger(__name__)
@@ -68,6 +71,7 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> Table:
         table = parquet_table(contents)
     else:
         rows = _sheet_with(contents, required) if contents.is_workbook else _text_with(contents, required)
+        rows = without_row_names(rows)
         table = table_of(_without_comments(rows[1:], len(rows.row(0))), rows.row(0))
     for name in required:
         table.position(name)
@@ -83,14 +87,29 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold()).lstrip("#%")
 
 
+def without_row_names(rows: Rows) -> Rows:
+    """Leave out the quoted row numbers of R's `write.table`, for which the header has no cell."""
+    if not rows.quoted or len(rows) < 2 or not 2 < rows.widths[0] + 1 == rows.widths[1:].max():
+        return rows
+    numbers = as_integers(rows[1:].column(0))
+    if numbers is None or len(np.unique(numbers)) < len(numbers):
+        return rows
+    logger.info("%s: the first cell of each row has no header, and is taken for R's row name.", rows.source)
+    named = np.arange(len(rows)) > 0
+    return dataclasses.replace(rows, starts=rows.starts + named, widths=rows.widths - named)
+
+
 def table_of(rows: Rows, names: list[str]) -> Table:
     """The table with these rows under a header of `names`."""
     wide = rows.widths > len(names)
     if wide.any():
         row = int(wide.argmax())
+        mend = "put quotes round a cell that holds the separator" + ", such as a decimal comma" * (
+            rows.separator == ","
+        )
         raise InputError(
             f"{rows.where(row)}: {rows.widths[row]} cells under a header of {len(names)}; name every "
-            "column, and put quotes round a cell that holds the separator, such as a decimal comma"
+            f"column{' (in R, write with row.names=FALSE)' if wide.all() else ''}, and {mend}"
         )
     if rows.separator is None:
         return Table(rows.source, names, rows.lines, rows.column)
@@ -103,7 +122,9 @@ def parquet_table(contents: Contents, max_rows: int = MAX_ROWS) -> Table:
     import pyarrow.parquet as pq
 
     def cells(position: int) -> pa.Array:
-        name = file.schema_arrow.names[position]
+        name = names[position]
+        if name in ranges:
+            return _as_text(pa.array(ranges[name]["start"] + ranges[name]["step"] * (lines - 1)))
         try:
             return _as_text(file.read([name]).column(0).combine_chunks())
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
@@ -113,10 +134,21 @@ def parquet_table(contents: Contents, max_rows: int = MAX_ROWS) -> Table:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(contents.data))
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{contents.source} is damaged ({error}); write or download it again") from None
     _check_rows(contents.source, file.metadata.num_rows, max_rows)
-    return Table(contents.source, file.schema_arrow.names, np.arange(1, file.metadata.num_rows + 1), cells)
+    names, lines = file.schema_arrow.names, np.arange(1, file.metadata.num_rows + 1)
+    # pandas keeps an index of evenly spaced integers in the metadata alone, where a filter leaves it stale.
+    ranges = {
+        str(index["name"]): index
+        for index in indexes
+        if isinstance(index, dict)
+        and index["name"] not in (None, *names)
+        and len(range(index["start"], index["stop"], index["step"])) == len(lines)
+    }
+    names += ranges
+    return Table(contents.source, names, lines, cells)
 
 
 def _as_text(values: Any) -> pa.Array:
@@ -125,6 +157,9 @@ def _as_text(values: Any) -> pa.Array:
         values = pa.array(values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     elif pa.types.is_timestamp(values.type) and values.type.tz:
         values = values.cast(pa.timestamp(values.type.unit, "UTC"))
+    elif pa.types.is_float64(values.type):
+        with contextlib.suppress(pa.ArrowInvalid):  # whole numbers with gaps, which would get an exponent
+            values = values.cast(pa.int64()) if (pc.max(pc.abs(values)).as_py() or 0) < 2**53 else values
     return pc.utf8_trim_whitespace(values.cast(pa.large_string())).fill_null("")
 
 

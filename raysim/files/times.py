@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 _DAY = np.timedelta64(1, "D")
 _SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1, "millisecond": 0.001}
 _SHORT = {"w": "week", "d": "day", "h": "hour", "hr": "hour", "min": "minute", "s": "second", "sec": "second"}
-_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?$"
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?(\.0)?$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +104,8 @@ def _holds_dates(columns: Sequence[Column]) -> bool:
     if 2 * sum(int(column.is_number().sum()) for column in columns) < present:
         return any(matches(column.cells, r"\d[ ./-]+\w+[ ./-]+\d|\d{4}").any() for column in columns)
     # As numbers, 20200131 and 20200201 would be seventy days apart.
-    return present > 0 and all(
-        (matches(column.cells[:rows], _COMPACT_DATE) | column.missing[:rows]).all()
-        for rows in (100, None)
-        for column in columns
-    )
+    compact = (matches(column.cells.filter(~column.missing)[:1000], _COMPACT_DATE) for column in columns)
+    return present > 0 and bool(np.concatenate(list(compact)).mean() > 0.5)
 
 
 def _length_and_unit(given: str | float, name: str) -> tuple[float, str | None]:

@@ -1,7 +1,9 @@
-"""Which columns of an edge list are the ends, and whether the first two plainly are not."""
+"""Which columns of an edge list are the ends and the weights, and whether the first two plainly are not."""
 
 import itertools
+import logging
 import numbers
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +11,21 @@ import pyarrow.compute as pc
 
 from estimators.errors import InputError
 from raysim.files.columns import matches, spells_number
+from raysim.files.formats.edge_header import named_pairs
 from raysim.files.labels import as_integers
 from raysim.files.tables import Table, name_key
 
+logger = logging.getLogger(__name__)
+
 _SAMPLE = 20_000
 _NEVER_AN_END = {"time", "timestamp", "date", "weight"}
-_NEVER_A_NODE = r"^\d{4}-\d\d-\d\d|^\d\d?/\d\d?/\d{2,4}|^\d\d?:\d\d(:\d\d)?$"
+_NEVER_A_WEIGHT = re.compile(
+    r".*(time|stamp|date|year)|ts?|day|start|end|from|to|key|layer|(edge)?id|indexlevel\d"
+)
+_PLAIN_NUMBER = r"^-?\d+(\.\d+)?$"
+_DATE = r"^\d{4}[-/]\d\d[-/]\d\d|^\d\d?/\d\d?/\d{2,4}|^\d\d?[.-]\d\d?[.-]\d{4}|^\d\d?:\d\d(:\d\d)?$"
+# Years, dates such as 20200131, and seconds or milliseconds since 1970.
+_TIME_NUMBERS = (r"^(1[89]|20)\d\d(\.0)?$", r"^(19|20)\d\d[01]\d[0-3]\d$", r"^(9|1\d)\d{8}(\d{3})?(\.\d+)?$")
 
 
 def picked_column(table: Table, given: str | int) -> int:
@@ -28,52 +39,151 @@ def picked_column(table: Table, given: str | int) -> int:
     return int(given) - 1
 
 
+def named_ends(table: Table) -> tuple[int, int] | None:
+    """The columns that the header names as ends. From and to, or start and end, may be when a tie lasted."""
+    pairs = list(named_pairs(table.names))
+    for tail, head, word in pairs:
+        one, other = (table.cells(end)[:_SAMPLE] for end in (tail, head))
+        if word not in ("from", "start") or len(table.names) == 2:
+            return tail, head
+        if _is_measured(one) or (_is_time(one) and _is_span(one, other)):
+            continue
+        if min(tail, head) >= 2 and _is_span(one, other):
+            if any(pair[0] < tail for pair in pairs):
+                continue
+            if word == "start" or _overlap(*(table.cells(at)[:_SAMPLE] for at in (0, 1))):
+                raise InputError(
+                    f"{table.source}: {table.names[tail]!r} and {table.names[head]!r} may be times; give the "
+                    f"ends of the edges, as --columns 1,2 or --columns {tail + 1},{head + 1}"
+                )
+        return tail, head
+    return None
+
+
+def weight_column(table: Table, ends: tuple[int, int]) -> int:
+    """The column called weight; or of those after the ends that are not times, the first or only named."""
+    keys = [name_key(name) for name in table.names]
+    if "weight" in keys:
+        return keys.index("weight")
+    found = [
+        position
+        for position in range(max(ends) + 1, len(keys))[:50]
+        if not _NEVER_A_WEIGHT.fullmatch(keys[position])
+        and spells_number(cells := table.cells(position)[:_SAMPLE]).any()
+        and not _is_time(cells)
+    ]
+    if not found or (len(found) > 1 and any(keys)):
+        raise InputError(
+            f"{table.source} has {'more than one column that may be' if found else 'no column of'} weights "
+            "after its ends; give --weight-column (in Python, weights=) a column's name or number, or read "
+            "it without weights"
+        )
+    name = table.names[found[0]]
+    logger.info("%s: the weights are column %s.", table.source, repr(name) if name else found[0] + 1)
+    return found[0]
+
+
 def check_ends(table: Table, first: int) -> None:
     """Stop if the two columns from `first` on are plainly not the ends of edges."""
-    for name in table.names[first : first + 2]:
-        if name_key(name) in _NEVER_AN_END:
-            raise InputError(
-                f"{table.source} has the column {name!r} where an edge's end should be; give --columns with "
-                f"two of {', '.join(map(repr, table.names[:20]))}, or a file that is an edge list"
-            )
-    positions = range(first, min(len(table.names), first + 6))
-    if len(positions) < 3:
-        return
-    if len(table) - 1 <= len(table.names) - first <= len(table) + 1 and _is_matrix(table):
-        raise InputError(
-            f"{table.source} looks like an adjacency matrix; give an edge list, or pass the matrix to "
-            "estimators.as_network. If it is an edge list, give --columns 1,2"
-        )
-    whole = {position: table.cells(position) for position in positions}
-    sample = {position: cells[:_SAMPLE] for position, cells in whole.items()}
     ends = first, first + 1
-    for pair in itertools.combinations(positions, 2):
-        # The top of a file is a quick first look, but can mislead where rows are sorted.
-        if pair != ends and _fits_better(sample, pair, ends, 0.0) and _fits_better(whole, pair, ends, 0.2):
-            raise _wrong_columns(table, ends, pair)
-    possible = [position for position in positions if not _is_measured(sample[position])]
+    whole = {position: table.cells(position) for position in range(first, len(table.names))[:6]}
+    sample = {position: cells[:_SAMPLE] for position, cells in whole.items()}
+    if len(whole) > 2:
+        _check_shape(table, list(whole.values()))
+        for pair in itertools.combinations(whole, 2):
+            # The top of a file is a quick first look, but can mislead where rows are sorted.
+            if pair != ends and _fits_better(sample, pair, ends, 0) and _fits_better(whole, pair, ends, 0.2):
+                raise _wrong_columns(table, ends, pair)
+    possible = [position for position in whole if not _is_measured(sample[position])]
+    # A year or a layer that is the same in each row. A star's hub is too, but has each leaf once.
+    later = [at for at in possible if at != first and len(pc.unique(sample[at])) > 1]
+    if later and len(pc.unique(sample[first])) == 1 and not _is_distinct(sample[first + 1]):
+        later = [at for at in later if not _is_time(sample[at])]
+        possible = later if len(later) > 1 and len(pc.unique(whole[first])) == 1 else possible
     if possible[:2] != list(ends) and len(possible) >= 2:
         raise _wrong_columns(table, ends, (possible[0], possible[1]))
+    for end in ends:
+        if name_key(table.names[end]) in _NEVER_AN_END or matches(sample[end][:1000], _DATE).all():
+            held = f"the column {table.names[end]!r}" if table.names[end] else f"dates in column {end + 1},"
+            raise InputError(
+                f"{table.source} has {held} where an edge's end should be; give the two ends with --columns, "
+                "or a file that is an edge list"
+            )
+
+
+def _check_shape(table: Table, columns: list[pa.Array]) -> None:
+    """Stop if the rows of a table of three or more columns are not edges at all."""
+    rows, width, headed = len(table), len(table.names), any(map(str.isalpha, "".join(table.names)))
+    if rows - 1 <= width <= rows + 2 and _is_matrix(table):
+        kind = "an adjacency matrix; give an edge list, or pass the matrix to estimators.as_network"
+    elif (
+        not headed
+        and rows <= 3
+        and width > (3 if rows == 2 else 4)
+        and matches(table.cells(width - 1), ".").all()
+    ):
+        kind = "one edge a column; save it transposed, with one edge a line"
+    elif not headed and _lists_neighbours(*columns):
+        kind = "an adjacency list; give one edge a line, or pass the graph to estimators.as_network"
+    else:
+        return
+    raise InputError(
+        f"{table.source} looks like {kind}. If it is an edge list, give its ends, such as --columns 1,2"
+    )
+
+
+def _lists_neighbours(nodes: pa.Array, second: pa.Array, *others: pa.Array) -> bool:
+    """Whether each node has one row, in which the cells after the second are nodes too."""
+    if not _is_distinct(nodes[:_SAMPLE]) or not _is_distinct(nodes):
+        return False
+    cells = pa.concat_arrays(others)
+    more = cells.filter(pc.not_equal(cells, ""))
+    known = pc.mean(pc.is_in(more, pa.concat_arrays([nodes, second]))).as_py() or 0
+    if len(more) < len(cells):
+        return known >= 0.5 or (known > 0 and as_integers(more) is not None)
+    loops = any(pc.any(pc.equal(nodes, column)).as_py() for column in (second, *others))
+    return known == 1 and not loops and 2 * len(pc.unique(more)) > len(nodes) > 3
 
 
 def _fits_better(
     columns: dict[int, pa.Array], pair: tuple[int, ...], ends: tuple[int, int], least: float
 ) -> bool:
-    """The two ends of edges draw on the same labels, and yet differ in each row."""
+    """The two ends of edges draw on the same labels, and yet differ in nearly every row."""
     one, other = (columns[position] for position in pair)
-    if pc.mean(pc.equal(one, other)).as_py() > 0.001 or _is_measured(one[:100]) or _is_measured(other[:100]):
+    equal = pc.mean(pc.equal(one, other)).as_py()
+    if equal > 0.05 or _is_measured(one[:100]) or _is_measured(other[:100]):
         return False
-    if pair[0] > ends[1] and len(pc.unique(one)) < min(len(pc.unique(columns[end])) for end in ends):
-        return False  # two attributes with few values, such as the ends' kinds
+    if pair[0] > ends[1] and (
+        _is_time(one) or len(pc.unique(one)) < min(len(pc.unique(columns[end])) for end in ends)
+    ):
+        return False  # two attributes, such as a tie's first and last year, or the ends' kinds
     shared, shared_by_ends = _overlap(one, other), _overlap(*(columns[end] for end in ends))
-    if shared > max(least, 2 * shared_by_ends):
-        return len(pc.unique(columns[ends[0]])) > 1  # a star's hub shares nothing with its leaves
+    # Chance makes a few loops between nodes and weights, and a star's hub shares nothing with its leaves.
+    doubtful = equal > 0.001 or len(pc.unique(columns[ends[0]])) == 1
+    if shared > max(least, 2 * shared_by_ends) and not (doubtful and shared < max(0.5, 5 * shared_by_ends)):
+        return not doubtful or 2 * len(pc.unique(other)) > len(pc.unique(one)) > 1
     # Times or row numbers may run over the same numbers as the nodes, but they rise, and make loops.
-    counter = as_integers(columns[ends[0]])
-    if counter is None or len(counter) < 20 or pair != (ends[1], ends[1] + 1) or (np.diff(counter) < 0).any():
+    counter = None if doubtful or pair != (ends[1], ends[1] + 1) else as_integers(columns[ends[0]])
+    if counter is None or len(counter) < 20 or (np.diff(counter) < 0).any():
         return False
     loops = pc.any(pc.equal(*(columns[end] for end in ends))).as_py()
     return shared >= 0.5 and (shared > shared_by_ends or (loops and shared > 0.9 * shared_by_ends))
+
+
+def _is_distinct(cells: pa.Array) -> bool:
+    return len(pc.unique(cells)) == len(cells)
+
+
+def _is_time(cells: pa.Array) -> bool:
+    """Whether cells are all dates, or all numbers that are likely times."""
+    return any(matches(cells[:1000], pattern).all() for pattern in (_DATE, *_TIME_NUMBERS))
+
+
+def _is_span(starts: pa.Array, ends: pa.Array) -> bool:
+    """Whether numbers never fall from one column to the other. An end that is no number may be open."""
+    closed = matches(starts, _PLAIN_NUMBER) & matches(ends, _PLAIN_NUMBER)
+    first, last = (cells.filter(closed).cast(pa.float64()).to_numpy() for cells in (starts, ends))
+    return bool(matches(starts, _PLAIN_NUMBER).mean() > 0.5 and (first <= last).all())
 
 
 def _overlap(one: pa.Array, other: pa.Array) -> float:
@@ -85,9 +195,9 @@ def _overlap(one: pa.Array, other: pa.Array) -> float:
 
 def _is_measured(cells: pa.Array) -> bool:
     """Whether cells are dates, or numbers with fractions."""
-    cells = cells[:1000]
+    cells = cells[:1000].filter(~matches(cells[:1000], "^(NA)?$"))
     fractions = spells_number(cells).all() and matches(cells, r"[.,]\d*[1-9]\d*$").any()
-    return bool(fractions or matches(cells, _NEVER_A_NODE).all())
+    return bool(fractions or (len(cells) and matches(cells, _DATE).all()))
 
 
 def _is_matrix(table: Table) -> bool:

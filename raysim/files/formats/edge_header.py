@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from estimators.errors import InputError
 from raysim.files.columns import matches, spells_number
 from raysim.files.rows import SPACES, Rows, flags
-from raysim.files.tables import HEADER_WITHIN, name_key
+from raysim.files.tables import HEADER_WITHIN, name_key, without_row_names
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,9 @@ _PLAIN_PAIRS = _pairs(
     "source/target from/to src/dst src/dest src/trg src/tgt source/destination source/dest "
     "origin/destination origin/dest sender/receiver sender/recipient ego/alter follower/followee citing/cited"
 )
-_SHORT_PAIRS = _pairs("i/j u/v node1/node2 id1/id2 v1/v2 n1/n2 nodea/nodeb tail/head start/end parent/child")
+_SHORT_PAIRS = _pairs(
+    "i/j u/v node1/node2 id1/id2 v1/v2 n1/n2 nodea/nodeb tail/head parent/child caller/callee start/end"
+)
 _QUALIFIER = re.compile(
     r"[.:-]|^(node|vertex|user)(?=[a-z]{3})|(?<=[a-z]{2})(node|vertex|user)?(id|name|label)?$"
 )
@@ -34,21 +37,28 @@ _HEADER_WORD = re.compile(
 )
 
 
-def named_ends(names: list[str], *, plain_only: bool = False) -> tuple[int, int] | None:
-    """The positions of a usual pair of names for an edge's ends, such as Source and Target."""
+def named_pairs(names: list[str], *, plain_only: bool = False) -> Iterator[tuple[int, int, str]]:
+    """The positions of each usual pair of names for an edge's ends, and the pair's first word."""
     keys = [name_key(name) for name in names]
     bare = [_QUALIFIER.sub("", key) for key in keys]
     for first, second in _PLAIN_PAIRS + ([] if plain_only else _SHORT_PAIRS):
         for spelled in (keys, bare):
             if first in spelled and second in spelled:
-                return spelled.index(first), spelled.index(second)
-    return None
+                yield spelled.index(first), spelled.index(second), first
+                break
+
+
+def names_ends(names: list[str], *, plain_only: bool = False) -> bool:
+    """Whether there is a usual pair of names for an edge's ends, such as Source and Target."""
+    return any(named_pairs(names, plain_only=plain_only))
 
 
 def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[list[str] | None, Rows]:
     """The column names, if the file has any, and the rows of edges."""
     if header is False:
         return None, rows
+    if (unnamed := without_row_names(rows)) is not rows:
+        return rows.row(0), unnamed[1:]
     top = rows.head(HEADER_WITHIN)
     start = _named_row(rows, top)
     if start is not None:
@@ -57,7 +67,7 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
     # Rows of one cell are titles if a header follows them, or if they are words above numbers.
     start = next((index for index, cells in enumerate(top) if len(cells) > 1), 0)
     if header or _is_header(rows[start:]):
-        return top[start], rows[start + 1 :]
+        return top[start], _without_repeats(rows[start + 1 :], top[start])
     if (
         start
         and not spells_number(rows[:start].column(0)).any()
@@ -70,7 +80,7 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
         return None, rows[1:]
     for comment in comments[-1:]:  # as in "# t i j"
         names = comment.lstrip("#% \t").split(None if rows.separator in (SPACES, "\t") else rows.separator)
-        if len(names) == rows.widths.max() and named_ends(names) and not any(map(str.isdecimal, names)):
+        if len(names) == rows.widths.max() and names_ends(names) and not any(map(str.isdecimal, names)):
             return [name.strip() for name in names], rows
     return None, rows
 
@@ -79,7 +89,7 @@ def _named_row(rows: Rows, top: list[list[str]]) -> int | None:
     """The row near the top that has names such as source and target, if all above it can be titles."""
     width = np.median(rows.widths[-50:])
     named = [
-        at for at, cells in enumerate(top[:20]) if len(cells) >= width and named_ends(cells, plain_only=True)
+        at for at, cells in enumerate(top[:20]) if len(cells) >= width and names_ends(cells, plain_only=True)
     ]
     # A title may have "from" and "to" among its words too, but more words than the rows have cells.
     for at in sorted(named, key=lambda at: len(top[at])):
@@ -91,42 +101,80 @@ def _named_row(rows: Rows, top: list[list[str]]) -> int | None:
 
 def _without_repeats(rows: Rows, header: list[str]) -> Rows:
     """Leave out the header where it stands again, as it does in files that were joined."""
-    ends = named_ends(header) or ()
+    if len(header) < 2 or spells_number(pa.array(header)).any():
+        return rows
+    *ends, _ = next(named_pairs(header), (0, 1, ""))
     tails, heads = (flags(pc.equal(rows.column(end), header[end])) for end in ends)
-    return rows[~tails] if tails.any() and (tails == heads).all() else rows
+    copies = rows[tails]
+    same = len(copies) and (tails == heads).all() and all(cells == header for cells in copies.head(100))
+    return rows[~tails] if same else rows
 
 
 def _is_header(rows: Rows) -> bool:
-    first, below = rows.row(0), rows[1:]
+    first = rows.row(0)
     if len(first) < 2:
         return False
     if not first[0] and len(first) > 2:  # pandas and R leave the column of row numbers unnamed
         return True
-    numeric = spells_number(pa.array(first))
-    if numeric.any():
-        return False
+    if spells_number(pa.array(first)).any():
+        return _is_numbered_header(rows)
+    below = _without_repeats(rows[1:], first)
     if not len(below):
         return _are_header_words(first)
     columns = [below.column(position) for position in range(min(len(first), 8))]
     over_numbers = [spells_number(column[:1000]).all() for column in columns]
     if any(over_numbers[2:]):
         return True
-    if any(pc.index(column, cell).as_py() >= 0 for column in columns[:2] for cell in first[:2]):
-        return False  # one of them is a node
 
     labels = pa.concat_arrays([column[:1000] for column in columns[:2]])
-    if all(_is_like(cell, labels) for cell in first[:2]):
+    usual = names_ends(first) or _are_header_words(first)
+    alike = all(_is_like(cell, labels) for cell in first[:2])
+    stem = first[0][:-1]
+    if usual and alike and first[:2] == [f"{stem}1", f"{stem}2"]:
+        # As an edge, gene1,gene2 heads a list that goes on from there.
+        if not {f"{stem}{number}" for number in (1, 2, 3)} & set(below.row(0)[:2]):
+            raise _header_or_edge(rows, "are usual names of columns, but look like the nodes")
+        return _read_as_edge(rows)
+    if alike or _occur(first[:2], columns[:2]):
         return False
-    if any(over_numbers) or named_ends(first) or _are_header_words(first):
+    if usual or any(over_numbers):
         return True
     if len(below) < 3 or first[0] == first[1] or _has_lone_edge(*columns[:2]):
-        logger.info(
-            "%s: %r and %r are read as nodes; --header makes them a header.", rows.where(0), *first[:2]
-        )
+        return _read_as_edge(rows)
+    raise _header_or_edge(rows, "are on no other line")
+
+
+def _is_numbered_header(rows: Rows) -> bool:
+    """Whether the first row numbers the columns, as pandas' 0,1 does, above labels of another kind."""
+    first, below = rows.row(0), rows[1:]
+    if first not in ([str(start + at) for at in range(len(first))] for start in (0, 1)) or not len(below):
         return False
-    raise InputError(
-        f"{rows.where(0)}: {first[0]!r} and {first[1]!r} are on no other line, so this may be a header or an "
-        "edge; give --header or --no-header (in Python, header=True or False)"
+    columns = [below.column(end) for end in (0, 1)]
+    if _occur([*first[:2], str(int(first[1]) + 1)], columns):
+        return False
+    if not all(spells_number(column[:1000]).any() for column in columns):
+        return True
+    if len(below) < 3 or rows.separator == SPACES or _has_lone_edge(*columns):
+        return _read_as_edge(rows)
+    raise _header_or_edge(rows, "are on no other line")
+
+
+def _occur(cells: list[str], columns: list[pa.Array]) -> bool:
+    return any(pc.index(column, cell).as_py() >= 0 for cell in cells for column in columns)
+
+
+def _read_as_edge(rows: Rows) -> bool:
+    logger.info(
+        "%s: %r and %r are read as nodes; --header makes them a header.", rows.where(0), *rows.row(0)[:2]
+    )
+    return False
+
+
+def _header_or_edge(rows: Rows, why: str) -> InputError:
+    tail, head = rows.row(0)[:2]
+    return InputError(
+        f"{rows.where(0)}: {tail!r} and {head!r} {why}, so this may be a header or an edge; "
+        "give --header or --no-header (in Python, header=True or False)"
     )
 
 

@@ -11,8 +11,8 @@ from estimators.errors import InputError
 from estimators.graph.network import MAX_EDGES
 from raysim.files.columns import matches, spells_number
 from raysim.files.contents import Contents
-from raysim.files.formats.edge_columns import check_ends, picked_column
-from raysim.files.formats.edge_header import named_ends, split_header
+from raysim.files.formats.edge_columns import check_ends, named_ends, picked_column, weight_column
+from raysim.files.formats.edge_header import names_ends, split_header
 from raysim.files.formats.edge_rows import edge_rows
 from raysim.files.formats.listing import Listing, Options
 from raysim.files.labels import numbered
@@ -22,6 +22,7 @@ from raysim.files.tables import Table, name_key, parquet_table, table_of
 logger = logging.getLogger(__name__)
 
 _UNIT = r"^(-+|[(\[][A-Za-z -]*[)\]])$"
+_PRINTED = r"^[(\[{][^)\]}]*$|:$"
 _KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
 
 
@@ -61,11 +62,14 @@ def _table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
     if contents.is_workbook:
         rows = _sheet_of_edges(contents)
     else:
-        rows, comments = edge_rows(
-            contents, options.weights if isinstance(options.weights, str) else "weight"
-        )
+        rows, comments = edge_rows(contents, options)
     if not len(rows):
         raise InputError(f"{rows.source} has no edges; give a file with a pair of nodes on each row")
+    if matches(rows[:100].column(0), _PRINTED).mean() > 0.9:
+        raise InputError(
+            f"{rows.where(0)}: {rows.row(0)[0][:60]!r} is a piece of a printed list; give two nodes a line "
+            "with no brackets or colon, and a tab between labels that hold spaces or commas"
+        )
     names, rows = split_header(rows, comments, options.header)
     if names is None and options.columns is None and rows.separator == SPACES:
         _check_even(rows)
@@ -74,7 +78,7 @@ def _table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
 
 def _sheet_of_edges(contents: Contents) -> Rows:
     sheets = list(worksheets(contents))
-    named = [rows for rows in sheets if any(map(named_ends, rows.head(10)))]
+    named = [rows for rows in sheets if any(map(names_ends, rows.head(10)))]
     for found in (sheets, named):
         if len(found) == 1:
             return found[0]
@@ -85,8 +89,18 @@ def _sheet_of_edges(contents: Contents) -> Rows:
 
 def _check_even(rows: Rows) -> None:
     """Where labels hold spaces, or lines list neighbours, the first two words are not the edges."""
-    if rows.widths.min() == rows.widths.max() or rows.widths.min() == 1:
+    if rows.widths.min() == 1 or rows.widths.max() == 2:
         return
+    if rows.widths.min() == rows.widths.max():
+        # As in "Ann Lee E1": the first two share no word, and the third is no number, date or kind of edge.
+        first, second, third = (rows[:20_000].column(position) for position in range(3))
+        shared = any(pc.any(pc.is_in(second, column)).as_py() for column in (first, third))
+        if shared or rows.quoted or len(pc.unique(third.filter(matches(third, r"^\pL")))) <= 5:
+            return
+        raise InputError(
+            f"{rows.where(0)}: {rows.widths[0]} words, of which the first two may be one label; put quotes "
+            "round labels that hold spaces, or give --columns 1,2 if the first two words are the ends"
+        )
     longer = rows[rows.widths > 2]
     third = longer.column(2)
     # An optional weight and time are fine, unless they are as plainly neighbours as in "0 1 2 3 4".
@@ -107,7 +121,7 @@ def _ends(table: Table, options: Options, *, trusted: bool) -> tuple[int, int]:
         if tail == head:
             raise InputError(f"--columns names column {tail + 1} twice; give the two ends' columns")
         return tail, head
-    if named := named_ends(table.names):
+    if named := named_ends(table):
         return named
     if len(table.names) < 2:
         raise table.column_at(0).error(
@@ -131,17 +145,9 @@ def _directed(table: Table, declared: bool) -> np.ndarray | bool:
 def _weights(table: Table, ends: tuple[int, int], options: Options) -> np.ndarray | None:
     if options.weights is False:
         return None
-    keys = [name_key(name) for name in table.names]
-    if options.weights is not True:
-        position = picked_column(table, options.weights)
-    elif "weight" in keys:
-        position = keys.index("weight")
-    else:
-        position = max(ends) + 1
-        if position >= len(keys):
-            raise InputError(
-                f"{table.source} has no column of weights after its ends; read it without weights"
-            )
+    position = (
+        weight_column(table, ends) if options.weights is True else picked_column(table, options.weights)
+    )
     column = table.column_at(position)
     weights = column.numbers("give each edge a number for its weight")
     if column.missing.any():

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from estimators.errors import InputError
 from raysim.files.columns import matches, spells_number
 from raysim.files.contents import Contents
-from raysim.files.formats.edge_header import named_ends
+from raysim.files.formats.edge_header import names_ends
+from raysim.files.formats.listing import Options
 from raysim.files.rows import SEPARATORS, SPACES, Rows, flags, split_lines, text_lines
 
 logger = logging.getLogger(__name__)
@@ -17,10 +19,11 @@ logger = logging.getLogger(__name__)
 _SAMPLE = 1000
 _NUMBER = r"[+-]?\d[\d.,e+-]*"
 _ATTRIBUTES = r"\s\{('.*)?\}\s*$"  # NetworkX ends each line with a dictionary
+_SPACED_LABELS = r'^ *([^\s"{]+ +){2,}[^\s"{]*[^\s"{,;|] +\{'
 
 
-def edge_rows(contents: Contents, weight: str) -> tuple[Rows, list[str]]:
-    """The rows, and the comment lines above them. Of NetworkX's attributes, `weight` becomes a named cell."""
+def edge_rows(contents: Contents, options: Options) -> tuple[Rows, list[str]]:
+    """The rows, and the comment lines above them. Of NetworkX's attributes, the weight is a named cell."""
     source, lines = contents.source, text_lines(contents)
     trimmed = pc.ascii_ltrim_whitespace(lines)
     comment = flags(pc.or_(pc.starts_with(trimmed, "#"), pc.starts_with(trimmed, "%")))
@@ -34,6 +37,13 @@ def edge_rows(contents: Contents, weight: str) -> tuple[Rows, list[str]]:
 
     names = []
     if matches(sample, _ATTRIBUTES).all():
+        spaced = matches(lines, _SPACED_LABELS) & ~comment
+        if spaced.any() and options.columns is None:
+            raise InputError(
+                f"{source}, line {spaced.argmax() + 1}: over two words before the attributes, so labels hold "
+                "spaces; in NetworkX, write the file with delimiter='\\t'"
+            )
+        weight = options.weights if isinstance(options.weights, str) else "weight"
         lines, sample = (_without_attributes(part, weight) for part in (lines, sample))
         names = [f"source target {weight}"]
     separator = _separator(sample)
@@ -46,8 +56,8 @@ def edge_rows(contents: Contents, weight: str) -> tuple[Rows, list[str]]:
 
     rows = split_lines(source, lines, separator)
     if separator == "\t" and (rows.widths == 1).any():  # tabs on some lines, spaces on others
-        spaced = split_lines(source, lines, SPACES)
-        rows = spaced if (spaced.widths == rows.widths.max()).all() else rows
+        words = split_lines(source, lines, SPACES)
+        rows = words if (words.widths == rows.widths.max()).all() else rows
     above = int(comment[: rows.lines[0]].sum()) if len(rows) else len(notes)
     if len(notes) > above:
         line = np.flatnonzero(comment)[above] + 1
@@ -81,7 +91,7 @@ def _without_attributes(lines: pa.Array, weight: str) -> pa.Array:
 def _separator(sample: pa.Array) -> str:
     """A header's separator, or the first that cuts most lines, unless spaces plainly do the cutting."""
     for separator in SEPARATORS[:-1]:
-        if named_ends(sample[0].as_py().replace('"', "").split(separator), plain_only=True):
+        if names_ends(sample[0].as_py().replace('"', "").split(separator), plain_only=True):
             return separator
     # As in "1 2<tab>0.5", or "a b 0,5" with a decimal comma.
     if matches(sample, rf"^\s*\d+ +\d+\s+{_NUMBER}(\s|$)|^\s*[^\s,;|]+ +[^\s,;|]+ +\d+,\d+\s*$").mean() > 0.9:

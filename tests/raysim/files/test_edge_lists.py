@@ -181,7 +181,7 @@ def test_weights_are_kept_for_those_who_ask(saved, text, weights):
         ("1:2\n2:3\n", {}, "line 1: .* give two nodes a line"),
         ("Rome Oslo\nNew York Rome\nOslo Bern\n", {}, "line 2: 3 words"),
         ("0 1 2 3 4\n1 2\n2 3\n", {}, "line 1: 5 words"),
-        ("0 1 2\n1 2 3\n2 3\n3\n", {}, "line 4"),
+        ("0 1 2\n1 2 3\n2 3\n3\n", {}, "adjacency list"),
         ("0,1,1\n1,0,0\n1,0,0\n", {}, "adjacency matrix"),
         (",a,b,c\na,0,2,1\nb,2,0,0\nc,1,0,0\n", {}, "adjacency matrix"),
         ("a pp b\nb pp c\nc pd a\n", {}, "--columns 1,3"),

@@ -27,6 +27,8 @@ NAMES = ["node", "time"]
         ('"Arrivals" by node\nnode and time\n,\nnode,time\nNA,"1,200.5"\n007,\n', [5, 6]),
         ('note,node,time\n"two\nlines, ""quoted""" ,NA,1.2005e3\n,007,\n', [2, 4]),
         ("# node time\nNA   １２００.５\n# checked twice\n007\n", [2, 4]),
+        ('"node" "time"\n"1" "NA" 1200.5\n"4" "007" NA\n', [2, 3]),
+        ('"node","time"\n"1","NA",1200.5\n"2","007",\n', [2, 3]),
         ("```csv\nnode|time\nNA|1200.5\n007|\n```\n", [3, 4]),
     ],
 )
@@ -89,6 +91,14 @@ def test_a_formula_that_was_never_computed_is_not_an_empty_cell(tmp_path):
         read_table(tmp_path / "a.xlsx", NAMES).column("time").numbers()
 
 
+def test_parquet_has_the_index_that_pandas_keeps_in_the_metadata(tmp_path):
+    frame = pd.DataFrame({"time": [202001311200, None, 202002011200]}, pd.RangeIndex(5, 11, 2, name="node"))
+    frame.to_parquet(tmp_path / "a.parquet")
+    table = read_table(tmp_path / "a.parquet", NAMES)
+    assert table.column("node").text().tolist() == ["5", "7", "9"]
+    np.testing.assert_array_equal(read_times([table.column("time")]).values[:, 0], [0, np.nan, 1])
+
+
 def test_parquet_keeps_every_digit_and_instant(tmp_path):
     stamps = pd.to_datetime(["2020-03-29 00:00", "2020-03-29 12:00", None]).tz_localize("Europe/Warsaw")
     numbers = [0.1 + 0.2, 1e-300, np.nan]
@@ -131,6 +141,7 @@ def test_the_rest_of_a_table_tells_thousands_from_decimals(saved, text, expected
         ("node,time\n", "no rows"),
         ("node,time\na,1\nb,1,5\n", "line 3: 3 cells under a header of 2"),
         ("node,time\n1,1,5\n2,2,5\n", "line 2: 3 cells under a header of 2"),
+        ("node\ttime\n1\ta\t1\n2\tb\t2\n", "line 2: 3 cells .*row.names=FALSE"),
         ('node,time\na,1\n"b,2\nc,3\n', 'line 3: a cell opens with "'),
         ("node,time\na\0,1\n", "line 2: a NUL"),
         ("node,time\n\na,1\nb,about 2\n", "line 4: time is 'about 2'"),

@@ -25,6 +25,10 @@ def times(saved):
     [
         "%Y-%m-%d",
         "%Y%m%d",
+        "%Y%m%d%H",
+        "%Y%m%d%H%M",
+        "%Y%m%d%H%M%S",
+        "%Y%m%dT%H%M%SZ",
         "%Y/%m/%d %H:%M",
         "%Y-%m-%dT%H:%M:%S.%f",
         "%d.%m.%Y %H:%M:%S",
@@ -70,10 +74,30 @@ def test_day_and_month_either_way_round_are_asked_about(times):
     ]
 
 
-def test_a_short_year_that_may_come_first_is_asked_about(times):
-    with pytest.raises(InputError, match="year could be first or last"):
-        times("20-01-31", "20-02-03")
-    assert times("20-01-31", "20-02-03", date_order="ymd").values[1, 0] == 3
+@pytest.mark.parametrize("mark", "-/.")
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [("20-01-31 20-02-03", 3), ("24-03-10 24-03-11 25-03-11", 366), ("24-12-30 24-12-30 25-01-02", 3)],
+)
+def test_a_short_year_that_may_come_first_is_asked_about(times, mark, cells, days):
+    cells = cells.replace("-", mark).split()
+    with pytest.raises(InputError, match=r"year could be first or last.*--date-order"):
+        times(*cells)
+    assert times(*cells, date_order="ymd").values[-1, 0] == days
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "1/31/20 2/3/20",
+        "31.01.20 03.02.20",
+        "30/12/19 02/01/20",
+        "01-31-20 02-03-20",
+        "1/1/20 1/4/20 1/13/20",
+    ],
+)
+def test_a_short_year_that_plainly_comes_last_is_read(times, cells):
+    assert times(*cells.split()).values[1, 0] == 3
 
 
 def test_columns_share_one_origin_and_one_order_of_day_and_month(saved):
@@ -94,6 +118,7 @@ def test_columns_share_one_origin_and_one_order_of_day_and_month(saved):
         (["2020-01-01 10:00Z", "2020-01-01 10:00"], "line 3: .*no time zone"),
         (["2020-01-01 10:00 IST"], "line 2: .*zone 'IST'"),
         (["2020-10-25 02:30 Europe/Warsaw"], "line 2: .*skipped or repeated"),
+        (["20200131", "20200201", "20201301"], "line 4: time is '20201301'"),
         (["soon"], "line 2: time is 'soon'"),
     ],
 )
