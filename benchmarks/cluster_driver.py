@@ -2,9 +2,9 @@
 
     python -m benchmarks.cluster_driver [--out s3://bucket/empty-folder]
 
-The engine's own loop runs on a real Ray, with as many shards in flight as a cluster of 1,000 cores would have.
-The workers return rows shaped like Figure 3's and compute nothing. The cost is the CPU time of all the driver's
-threads, plus the time that it waits for storage.
+The engine's own loop runs on a real Ray, with as many shards in flight as 1,000 cores would have. The workers
+return rows shaped like Figure 3's and compute nothing. The cost is the CPU time of all the driver's threads,
+plus the time that it waits for storage.
 """
 
 import argparse

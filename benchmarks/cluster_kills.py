@@ -55,7 +55,7 @@ def kill_once(study: Path, out: Folder, rng: random.Random) -> str:
     while not early and set(out.names(ROWS)) == before:
         assert run.poll() is None, "a resumed run ended by itself"
         time.sleep(0.01)
-    workers = [one for one in psutil.Process(run.pid).children(True) if "run_piece" in _title(one)]
+    workers = [one for one in psutil.Process(run.pid).children(True) if "run_task" in _title(one)]
     if workers and rng.random() < 0.3:
         rng.choice(workers).kill()
     time.sleep(rng.uniform(0, 3))

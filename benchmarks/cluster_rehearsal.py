@@ -192,7 +192,8 @@ def rehearse(file: Path, folder: Path) -> None:
 
     laptop.on_head("ray job submit --no-wait -- raysim run study/study.py --out results/study")
     wait_for("both workers run shards", lambda: trace(first) and trace(second), 900)
-    assert not (scales and trace(head)) and not (first.home / "study").exists()
+    assert bool(trace(head)) != scales
+    assert not (first.home / "study").exists()
     wait_for("rows are stored", lambda: laptop.status()["rows"], 120)
     assert laptop.status()["state"] == "running"
     passed("both workers run the job's shards, without its files; raysim status says so")

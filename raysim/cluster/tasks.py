@@ -11,6 +11,7 @@ import ray
 from raysim.cluster.demand import Demand
 from raysim.cluster.losses import Loss
 from raysim.cluster.pool import Piece, Recovery, Result
+from raysim.cluster.whereabouts import Whereabouts
 from raysim.cluster.worker import Work, run_piece, send
 
 logger = logging.getLogger(__name__)
@@ -23,8 +24,9 @@ class _Attempt(NamedTuple, Generic[Piece]):
     losses: tuple[Loss, ...] = ()
 
 
-def _run_again(handle: list[ray.ObjectRef], piece: Any) -> Any:
-    """Ray keeps a queue for each function, so lost work does not wait behind all the new work."""
+def run_task(handle: list[ray.ObjectRef], piece: Any, whereabouts: Whereabouts | None) -> Any:
+    if whereabouts:
+        whereabouts.note_this_task()
     return run_piece(handle, piece)
 
 
@@ -38,23 +40,22 @@ class Tasks(Generic[Piece, Result]):
     def __init__(self, work: Work, recovery: Recovery[Piece], limit: int | None, *, can_grow: bool) -> None:
         self._recovery, self._limit, self._can_grow = recovery, limit or math.inf, can_grow
         self._handle = [send(work)]
-        self._running: dict[ray.ObjectRef, _Attempt[Piece]] = {}
+        self._whereabouts = Whereabouts() if can_grow else None
+        self._out: dict[ray.ObjectRef, _Attempt[Piece]] = {}  # in the order in which Ray starts them
         self._again: deque[_Attempt[Piece]] = deque()
-        self._retried: set[ray.ObjectRef] = set()
-        self._nodes: list[int] = []
+        self._nodes = _cores_by_node()
         self._demand = Demand()
-        self._counted = self._told = -math.inf
-        self._cores_seen = time.monotonic()
+        self._counted = self._cores_seen = time.monotonic()
+        self._told = -math.inf
         self._reserve(1)
-        self._count_cores()
 
     @property
     def slots(self) -> int:
-        return int(max(1, min(sum(cores // self._cores_each for cores in self._nodes), self._limit)))
+        return int(max(1, min(sum(cores // self._cores_each for cores in self._nodes.values()), self._limit)))
 
     @property
     def running(self) -> int:
-        return len(self._running) + len(self._again)
+        return len(self._out) + len(self._again)
 
     def has_room(self) -> bool:
         return self.running < self._window()
@@ -64,80 +65,99 @@ class Tasks(Generic[Piece, Result]):
             self._demand.estimate(seconds, time.monotonic())
 
     def submit(self, piece: Piece) -> None:
-        self._running[self._task.remote(self._handle, piece)] = _Attempt(piece)
+        self._start(_Attempt(piece))
 
     def collect(self) -> list[tuple[Piece, Result]]:
-        if self._can_grow and time.monotonic() - self._counted > 1:
-            self._count_cores()
-        self._start_again()
-        ready, rest = ray.wait(list(self._running), timeout=0.5)
+        while self._again and len(self._out) < self._window():
+            self._start(self._again.popleft())
+        ready, rest = ray.wait(list(self._out), timeout=0.5)
         if ready and rest:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
-        finished, crowded = [], False
+        finished, lost = [], []
         for reference in ready:
-            attempt = self._running.pop(reference)
+            attempt = self._out.pop(reference)
             try:
                 finished.append((attempt.piece, ray.get(reference)))
             except ray.exceptions.RayError as error:
-                loss = Loss.of(error)
-                if loss is Loss.MEMORY and self._cores_each < max(self._nodes, default=1):
-                    crowded = True
-                    self._again.appendleft(attempt)
-                else:
-                    self._recover(attempt, loss)
-        if crowded:
-            self._reserve(min(2 * self._cores_each, max(self._nodes)))
-            logger.warning("Memory ran out. Each task now takes the share of %d cores.", self._cores_each)
+                lost.append((attempt, Loss.of(error)))
+        if self._can_grow and time.monotonic() - self._counted > 1:
+            lost += [(attempt, Loss.NODE) for attempt in self._follow_nodes()]
+        if lost:
+            self._recover(lost)
         return finished
 
     def close(self) -> None:
         """Stop what still runs or waits, so that a Ray which outlives the run gets its cores back."""
-        for reference in reversed(self._running):  # first those that only wait
-            ray.cancel(reference, force=True)
-        self._running.clear()
-
-    def _start_again(self) -> None:
-        """A few at a time, so that the pieces of the latest split go first."""
-        self._retried &= self._running.keys()
-        while self._again and len(self._retried) < 2 * self.slots and len(self._running) < self._limit:
-            attempt = self._again.popleft()
-            reference = self._retry.remote(self._handle, attempt.piece)
-            self._running[reference] = attempt
-            self._retried.add(reference)
-
-    def _count_cores(self) -> None:
-        self._nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-        self._counted = time.monotonic()
-        if 0 < max(self._nodes, default=0) < self._cores_each:  # the largest node has gone
-            self._reserve(max(self._nodes))
-        if any(self._nodes):
-            self._cores_seen = self._counted
-        elif self._counted - self._cores_seen > _NOTICE_SECONDS:
-            logger.warning("The cluster has no cores at present. Waiting for a node to join.")
-            self._cores_seen = math.inf
+        self._recall(keep=0)
+        if self._whereabouts:
+            self._whereabouts.forget()
 
     def _window(self) -> float:
         """A waiting piece for each core hides the round trip."""
         return min(max(2 * self.slots, self._demand.cores), self._limit)
 
+    def _start(self, attempt: _Attempt[Piece]) -> None:
+        self._out[self._task.remote(self._handle, attempt.piece, self._whereabouts)] = attempt
+
+    def _recall(self, *, keep: int) -> None:
+        """Take back all but the oldest pieces."""
+        while len(self._out) > keep:
+            reference, attempt = self._out.popitem()
+            ray.cancel(reference, force=True)
+            self._again.appendleft(attempt)
+
     def _reserve(self, cores: int) -> None:
         """Give each piece this many cores and their share of memory, also those that are already out."""
-        self._again.extend(self._running.values())
-        self.close()
+        self._recall(keep=0)
         # Ray would retry a task that runs out of memory for ever, unless it may not retry at all.
-        declare = ray.remote(num_cpus=cores, max_retries=0)
-        self._cores_each, self._task, self._retry = cores, declare(run_piece), declare(_run_again)
+        self._cores_each, self._task = cores, ray.remote(num_cpus=cores, max_retries=0)(run_task)
 
-    def _recover(self, attempt: _Attempt[Piece], loss: Loss) -> None:
-        """Run it again, in smaller pieces, which close in on whatever kills the worker."""
+    def _follow_nodes(self) -> list[_Attempt[Piece]]:
+        """Count the cores anew, and give up the pieces on nodes that have gone."""
+        assert self._whereabouts
+        before, self._nodes, self._counted = self._nodes, _cores_by_node(), time.monotonic()
+        gone = before.keys() - self._nodes.keys()
+        tasks = {task for node in gone for task in self._whereabouts.latest_tasks(node)}
+        stranded = [reference for reference in self._out if tasks and reference.task_id().hex() in tasks]
+        attempts = list(map(self._out.pop, stranded))
+        for reference in stranded:
+            ray.cancel(reference, force=True)
+        if self._nodes:
+            self._cores_seen = self._counted
+            if max(self._nodes.values()) < self._cores_each:
+                self._reserve(max(self._nodes.values()))
+        elif self._counted - self._cores_seen > _NOTICE_SECONDS:
+            logger.warning("The cluster has no cores at present. Waiting for a node to join.")
+            self._cores_seen = math.inf
+        return attempts
+
+    def _recover(self, lost: list[tuple[_Attempt[Piece], Loss]]) -> None:
+        """Lost pieces go before all that wait. If memory ran out, fewer run at once while that can help."""
+        largest = max(self._nodes.values(), default=1)
+        if self._cores_each < largest and any(loss is Loss.MEMORY for _, loss in lost):
+            self._reserve(min(2 * self._cores_each, largest))
+            logger.warning("Memory ran out. Each task now takes the share of %d cores.", self._cores_each)
+            self._again.extendleft(attempt for attempt, _ in lost)
+            return
+        self._recall(keep=self.slots)
+        for attempt, loss in lost:
+            self._again.extendleft(reversed(self._next_attempts(attempt, loss)))
         if time.monotonic() - self._told > _NOTICE_SECONDS:
             what = "Memory ran out" if loss is Loss.MEMORY else f"A {loss.name.lower()} was lost"
             logger.warning("%s. Unfinished work is run again.", what)
             self._told = time.monotonic()
+
+    def _next_attempts(self, attempt: _Attempt[Piece], loss: Loss) -> list[_Attempt[Piece]]:
+        """Smaller pieces close in on whatever kills the worker."""
         pieces = [attempt.piece]
         if loss is not Loss.NODE:
             pieces = self._recovery.split(attempt.piece, out_of_memory=loss is Loss.MEMORY)
         losses = (*attempt.losses, loss) if len(pieces) == 1 else ()
         if losses.count(loss) >= loss.value:
             raise loss.final(self._recovery.describe(attempt.piece))
-        self._again.extendleft(_Attempt(piece, losses) for piece in reversed(pieces))
+        return [_Attempt(piece, losses) for piece in pieces]
+
+
+def _cores_by_node() -> dict[str, int]:
+    cores = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]}
+    return {node: count for node, count in cores.items() if count}

@@ -2,9 +2,10 @@
 
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
+import psutil
 import pytest
 import ray
 from ray._private.worker import global_worker
@@ -41,11 +42,17 @@ class Nodes:
     def add(self, cores=1, **options):
         return self.cluster.add_node(num_cpus=cores, **options)
 
+    def silence(self, node):
+        """Its connections stay open, and nothing answers."""
+        raylet = node.all_processes["raylet"][0].process.pid
+        family = [psutil.Process(raylet), *descendants(raylet)]
+        for process in alive(family):
+            process.suspend()
+        return family
+
     def lose(self, node):
         """All of its processes end at once, as when a spot machine is taken back."""
-        family = descendants(node.all_processes["raylet"][0].process.pid)
-        for process in family:
-            process.suspend()
+        family = self.silence(node)
         self.cluster.remove_node(node, allow_graceful=False)
         for process in alive(family):
             process.kill()
@@ -70,6 +77,7 @@ class Nodes:
 def head():
     with offline(), own_token(), scratch_folder() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_health_check_period_ms", "300")
+        patch.setenv("RAY_health_check_timeout_ms", "1000")
         patch.setenv("RAY_health_check_initial_delay_ms", "0")
         nodes = Nodes(folder)
         try:
@@ -83,10 +91,11 @@ def nodes(head):
     with attached_ray(head.address):
         yield head
     for node in list(head.cluster.worker_nodes):
-        head.cluster.remove_node(node)
+        head.lose(node)
 
 
-def test_a_sweep_waits_for_nodes_uses_late_ones_and_outlives_the_loss_of_one(nodes, tmp_path, caplog):
+@pytest.mark.parametrize("fault", [Nodes.lose, Nodes.silence])
+def test_a_sweep_waits_for_nodes_uses_late_ones_and_outlives_the_loss_of_one(nodes, tmp_path, caplog, fault):
     (tmp_path / "closed").touch()
     with ThreadPoolExecutor() as threads:
         run = threads.submit(gated(str(tmp_path)).run, tmp_path / "out", progress=False)
@@ -96,9 +105,11 @@ def test_a_sweep_waits_for_nodes_uses_late_ones_and_outlives_the_loss_of_one(nod
             wait_for(lambda: waiting(tmp_path))
             second = nodes.add()
             wait_for(lambda: set(map(nodes.node_of, waiting(tmp_path))) == {first, second})
-            nodes.lose(first)
+            fault(nodes, first)
         finally:
             (tmp_path / "closed").unlink()
+        in_time = wait([run], timeout=50).done  # sooner than Ray's own pings would notice
+    assert in_time
     assert run.result().rows().equals(rows_of_clean_run(tmp_path))
     assert "was lost" in caplog.text
     wait_for(lambda: not nodes.demand())
