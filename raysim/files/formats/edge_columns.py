@@ -18,12 +18,16 @@ from raysim.files.tables import Table, name_key
 logger = logging.getLogger(__name__)
 
 _SAMPLE = 20_000
-_NEVER_AN_END = {"time", "timestamp", "date", "weight"}
+_NEVER_AN_END = {"time", "timestamp", "date", "year", "weight"}
 _NEVER_A_WEIGHT = re.compile(
     r".*(time|stamp|date|year)|ts?|day|start|end|from|to|key|layer|(edge)?id|indexlevel\d"
 )
 _PLAIN_NUMBER = r"^-?\d+(\.\d+)?$"
-_DATE = r"^\d{4}[-/]\d\d[-/]\d\d|^\d\d?/\d\d?/\d{2,4}|^\d\d?[.-]\d\d?[.-]\d{4}|^\d\d?:\d\d(:\d\d)?$"
+_DATE = (
+    r"^\d{4}[-/]\d\d[-/]\d\d|^(19|20)\d\d-[01]\d$|^\d\d?/\d\d?/\d{2,4}|^\d\d?[.-]\d\d?[.-]\d{4}"
+    r"|^[0-3]\d[.-][0-3]\d[.-]\d\d( |$)|^\d\d?:\d\d(:\d\d)?$"
+    r"|(?i)^(\d\d?[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]\d\d?(,? \d{4}|\d\d|$)"
+)
 # Years, dates such as 20200131, and seconds or milliseconds since 1970.
 _TIME_NUMBERS = (r"^(1[89]|20)\d\d(\.0)?$", r"^(19|20)\d\d[01]\d[0-3]\d$", r"^(9|1\d)\d{8}(\d{3})?(\.\d+)?$")
 
@@ -44,17 +48,20 @@ def named_ends(table: Table) -> tuple[int, int] | None:
     pairs = list(named_pairs(table.names))
     for tail, head, word in pairs:
         one, other = (table.cells(end)[:_SAMPLE] for end in (tail, head))
-        if word not in ("from", "start") or len(table.names) == 2:
-            return tail, head
-        if _is_measured(one) or (_is_time(one) and _is_span(one, other)):
+        timely = word in ("from", "start") and len(table.names) > 2
+        if timely and (_is_measured(one) or (_is_time(one) and _is_span(one, other))):
             continue
-        if min(tail, head) >= 2 and _is_span(one, other):
-            if any(pair[0] < tail for pair in pairs):
+        if min(tail, head) >= 2:
+            first, second = (table.cells(position)[:_SAMPLE] for position in (0, 1))
+            shared, span = _overlap(first, second), timely and _is_span(one, other)
+            if span and any(pair[0] < tail for pair in pairs):
                 continue
-            if word == "start" or _overlap(*(table.cells(at)[:_SAMPLE] for at in (0, 1))):
+            likelier = shared > max(0.2, 2 * _overlap(one, other)) and not _is_measured(first)
+            likelier = likelier and len(pc.unique(first)) > len(pc.unique(one))
+            if likelier or (span and (shared or word == "start")):
                 raise InputError(
-                    f"{table.source}: {table.names[tail]!r} and {table.names[head]!r} may be times; give the "
-                    f"ends of the edges, as --columns 1,2 or --columns {tail + 1},{head + 1}"
+                    f"{table.source}: {table.names[tail]!r} and {table.names[head]!r} may be times or other "
+                    f"attributes; give the edges' ends, as --columns 1,2 or --columns {tail + 1},{head + 1}"
                 )
         return tail, head
     return None
@@ -95,11 +102,10 @@ def check_ends(table: Table, first: int) -> None:
             if pair != ends and _fits_better(sample, pair, ends, 0) and _fits_better(whole, pair, ends, 0.2):
                 raise _wrong_columns(table, ends, pair)
     possible = [position for position in whole if not _is_measured(sample[position])]
-    # A year or a layer that is the same in each row. A star's hub is too, but has each leaf once.
-    later = [at for at in possible if at != first and len(pc.unique(sample[at])) > 1]
-    if later and len(pc.unique(sample[first])) == 1 and not _is_distinct(sample[first + 1]):
-        later = [at for at in later if not _is_time(sample[at])]
-        possible = later if len(later) > 1 and len(pc.unique(whole[first])) == 1 else possible
+    for end, other in (ends, ends[::-1]) if len(possible) > 2 else ():
+        if _is_bookkeeping(table.names[end], whole[end], whole[other]):
+            rest = [at for at in possible if at != end and not _is_bookkeeping("", whole[at], whole[end])]
+            possible = rest if len(rest) > 1 else possible
     if possible[:2] != list(ends) and len(possible) >= 2:
         raise _wrong_columns(table, ends, (possible[0], possible[1]))
     for end in ends:
@@ -109,6 +115,16 @@ def check_ends(table: Table, first: int) -> None:
                 f"{table.source} has {held} where an edge's end should be; give the two ends with --columns, "
                 "or a file that is an edge list"
             )
+
+
+def _is_bookkeeping(name: str, cells: pa.Array, other: pa.Array) -> bool:
+    """Whether a column holds times, edges' ids, or one layer. A star's hub has each leaf once beside it."""
+    spread, beside = (column[:: max(len(column) // 1000, 1)] for column in (cells, other))
+    if len(pc.unique(spread)) == 1:
+        return not _is_distinct(other[:_SAMPLE])
+    if name_key(name) in ("id", "edgeid") and _is_distinct(spread):
+        return not _overlap(cells, other)
+    return _is_time(spread) and not _is_time(beside)
 
 
 def _check_shape(table: Table, columns: list[pa.Array]) -> None:

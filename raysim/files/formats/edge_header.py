@@ -116,8 +116,11 @@ def _is_header(rows: Rows) -> bool:
         return False
     if not first[0] and len(first) > 2:  # pandas and R leave the column of row numbers unnamed
         return True
-    if spells_number(pa.array(first)).any():
+    numeric = spells_number(pa.array(first))
+    if numeric[:2].any():
         return _is_numbered_header(rows)
+    if numeric.any():  # as in who,whom,2020
+        return len(rows) > 3 and all(spells_number(rows[1:1000].column(end)).all() for end in (0, 1))
     below = _without_repeats(rows[1:], first)
     if not len(below):
         return _are_header_words(first)
@@ -130,9 +133,9 @@ def _is_header(rows: Rows) -> bool:
     usual = names_ends(first) or _are_header_words(first)
     alike = all(_is_like(cell, labels) for cell in first[:2])
     stem = first[0][:-1]
-    if usual and alike and first[:2] == [f"{stem}1", f"{stem}2"]:
+    if alike and (usual or len(stem) > 2) and first[:2] in ([f"{stem}{n}", f"{stem}{n + 1}"] for n in (0, 1)):
         # As an edge, gene1,gene2 heads a list that goes on from there.
-        if not {f"{stem}{number}" for number in (1, 2, 3)} & set(below.row(0)[:2]):
+        if not {*first[:2], f"{stem}{int(first[1][-1]) + 1}"} & set(below.row(0)[:2]):
             raise _header_or_edge(rows, "are usual names of columns, but look like the nodes")
         return _read_as_edge(rows)
     if alike or _occur(first[:2], columns[:2]):

@@ -22,7 +22,7 @@ from raysim.files.tables import Table, name_key, parquet_table, table_of
 logger = logging.getLogger(__name__)
 
 _UNIT = r"^(-+|[(\[][A-Za-z -]*[)\]])$"
-_PRINTED = r"^[(\[{][^)\]}]*$|:$"
+_PRINTED = r"^[(\[{][^)\]}]*$|^[^:]+:$"
 _KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
 
 
@@ -95,7 +95,12 @@ def _check_even(rows: Rows) -> None:
         # As in "Ann Lee E1": the first two share no word, and the third is no number, date or kind of edge.
         first, second, third = (rows[:20_000].column(position) for position in range(3))
         shared = any(pc.any(pc.is_in(second, column)).as_py() for column in (first, third))
-        if shared or rows.quoted or len(pc.unique(third.filter(matches(third, r"^\pL")))) <= 5:
+        if (
+            shared
+            or rows.quoted
+            or spells_number(first).all()
+            or len(pc.unique(third.filter(matches(third, r"^\pL")))) <= 5
+        ):
             return
         raise InputError(
             f"{rows.where(0)}: {rows.widths[0]} words, of which the first two may be one label; put quotes "

@@ -23,7 +23,20 @@ def listed(line, header="", edges=EDGES):
 @pytest.mark.parametrize(
     "header", ["caller,callee,start,end", "node1,node2,from,to", "ego,alter,from,to", "who,whom,from,to"]
 )
-@pytest.mark.parametrize("time", ["16000000{}", "20{}", "2020-01-{}", "{}.01.2020", "202001{}", "{}.5"])
+@pytest.mark.parametrize(
+    "time",
+    [
+        "16000000{}",
+        "20{}",
+        "2020-01-{}",
+        "{}.01.2020",
+        "202001{}",
+        "{}.5",
+        "{} Jan 2020",
+        "20{}-01",
+        "{}.01.20",
+    ],
+)
 def test_the_times_of_a_tie_are_not_its_ends(saved, header, time):
     text = listed(f"{{a}},{{b}},{time.format('{t}')},{time.format('{later}')}", header)
     assert pairs(read_network(saved(text))) == set(EDGES)
@@ -37,6 +50,7 @@ def test_the_times_of_a_tie_are_not_its_ends(saved, header, time):
         ("from,to,node1,node2", "20{t},20{later},{a},{b}"),
         ("from,to,start,end", "{a},{b},{t},{later}"),
         ("kind,year,from,to", "x,20{t},{a},{b}"),
+        ("who,whom,2020", "{a},{b},{t}"),
         ("start,end,km", "{a},{b},{t}"),
         ("", "{a} {b} 20{t} 20{later}"),
         ("", "{a} {b} kind{t}"),
@@ -60,8 +74,12 @@ def test_the_ends_are_found_among_other_columns(saved, header, line):
         (listed("2020 {a} {b}", edges=[(n, n + 1) for n in range(9)]), "2,3"),
         (listed("{t}00 {a} {b}", edges=[*EDGES, (3, 3)] + [edge[::-1] for edge in EDGES]), "2,3"),
         (listed("{a} -> {b}"), "1,3"),
+        (listed("16000000{t} u{a} item{b}"), "2,3"),
+        (listed("20{t},u{a},item{b}", "year,user,item"), "2,3"),
+        (listed("e{a}-{b},u{a},item{b}", "id,user,item"), "2,3"),
+        (listed("{a},{b},web,phone", "who,whom,source,target"), "1,2"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_columns_in_doubt_are_asked_about(saved, text, columns):
     with pytest.raises(InputError, match=f"--columns {columns}"):
@@ -74,7 +92,7 @@ def test_a_star_is_a_star(saved, line):
     assert (network.nodes, network.degrees.max()) == (41, 40)
 
 
-@pytest.mark.parametrize("stem", ["gene", "node", "user", "v"])
+@pytest.mark.parametrize("stem", ["gene", "node", "user", "v", "drug"])
 @pytest.mark.parametrize("shift", [0, 10, 100])
 def test_a_header_that_looks_like_the_labels_is_asked_about(saved, stem, shift):
     edges = [(a + shift, b + shift) for a, b in EDGES[::-1]]
