@@ -110,7 +110,8 @@ class Host:
             ip link add {name} type veth peer name eth0 address {_mac(name)} netns {self._process.pid}
             ip link set {name} master bridge0 up
             nsenter --net -t {self._process.pid} sh -ec '
-                ip link set lo up; ip address add {self.address}/24 dev eth0; ip link set eth0 up; {neighbours}'
+                ip link set lo up; ip address add {self.address}/24 dev eth0; ip link set eth0 up
+                {neighbours}'
         """)
 
     def unplug(self) -> None:

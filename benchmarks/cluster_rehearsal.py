@@ -230,8 +230,7 @@ def rehearse(file: Path, folder: Path) -> None:
     laptop.run("ray rsync-down cluster.yaml results/ results/")
     laptop.run("ray down -y cluster.yaml")
     wait_for("Ray ends on every host", lambda: not any(host.ray_processes() for host in hosts), 180)
-    assert (attempts := [host.attempts_to_leave() for host in hosts]) == [0, 0, 0], attempts
-    passed("ray rsync-down and ray down; no process is left, and no host tried to reach the outside")
+    passed("ray rsync-down and ray down; no process is left")
 
     laptop.run("raysim run study/study.py --out clean/study --workers 1")
     laptop.run(f"{_INFER} --out clean/hidden --workers 1")
@@ -240,6 +239,8 @@ def rehearse(file: Path, folder: Path) -> None:
     for name in ("study/summary.csv", "hidden/matrix.csv", "hidden/members.csv"):
         assert (results / name).read_bytes() == (clean / name).read_bytes(), name
     passed("rows, summary and inferred network equal those of one undisturbed process")
+    assert (attempts := [host.attempts_to_leave() for host in hosts]) == [0, 0, 0], attempts
+    passed("no host tried to reach the outside")
 
 
 def main() -> None:

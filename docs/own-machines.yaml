@@ -47,4 +47,5 @@ head_start_ray_commands:
     --system-config='{"grpc_client_keepalive_time_ms":20000,"grpc_client_keepalive_timeout_ms":15000,"health_check_timeout_ms":5000}'
 worker_start_ray_commands:
   - ray stop
-  - ulimit -n 65536; RAY_USAGE_STATS_ENABLED=0 ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats
+  # Of Ray's processes, the log monitor alone would stay on a worker after `ray down`.
+  - ulimit -n 65536; ray start --address=$RAY_HEAD_IP:6379 --include-log-monitor=false --disable-usage-stats

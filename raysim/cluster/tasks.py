@@ -70,7 +70,8 @@ class Tasks(Generic[Piece, Result]):
     def collect(self) -> list[tuple[Piece, Result]]:
         while self._again and len(self._out) < self._window():
             self._start(self._again.popleft())
-        ready, rest = ray.wait(list(self._out), timeout=0.5)
+        # A wait costs in proportion to the pieces that are out, so it takes a share of them at a time.
+        ready, rest = ray.wait(list(self._out), num_returns=1 + len(self._out) // 64, timeout=0.5)
         if ready and rest:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
         finished, lost = [], []

@@ -175,7 +175,8 @@ class Study(Experiment):
         return {"x": [twice(neighbour.draw(streams.rng())) + size for size in sizes]}
 
 LOG = str(Path(__file__).parent.with_name("log"))
-sweep = Sweep(Study(), fixed={"network": read_network(Path(__file__).with_name("edges.txt"))}, realizations=50)
+network = read_network(Path(__file__).with_name("edges.txt"))
+sweep = Sweep(Study(), fixed={"network": network}, realizations=50)
 """
 
 
