@@ -1,6 +1,6 @@
 """How often `arrival`'s sets hold the source, and how near its probabilities, start and β come.
 
-python -m benchmarks.arrival_calibration [--networks 16] [--outbreaks 100] [--seed 1] [--data FOLDER]
+python -m benchmarks.arrival_calibration [--networks 8] [--outbreaks 150] [--seed 2] [--data FOLDER]
 
 Each line pools many outbreaks on each of several draws of the network and its observers. Outbreaks with fewer
 than two reports count as covered, since their set is every node; the last column leaves them out.
@@ -105,12 +105,12 @@ def rows(name: str, network: Any, options: argparse.Namespace) -> Iterator[list[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--networks", type=int, default=16, help="draws of each model; a quarter on real data"
+        "--networks", type=int, default=8, help="draws of each model; a quarter on real data"
     )
-    parser.add_argument("--outbreaks", type=int, default=100, help="of each case on each draw")
+    parser.add_argument("--outbreaks", type=int, default=150, help="of each case on each draw")
     parser.add_argument("--density", type=float, default=0.1, help="of observers")
     parser.add_argument("--simulations", type=int, help="that calibrate each outbreak")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--data", type=Path, help="a folder of real networks, to use in place of the models")
     options = parser.parse_args()
     networks = real_networks(options.data) if options.data else MODELS

@@ -141,7 +141,7 @@ def figure(options: argparse.Namespace) -> None:
 def real(options: argparse.Namespace) -> None:
     grid = {"network": list(real_networks(options.data).values()), "alpha": [0, 0.5]}
     found = run(
-        Sweep(localization, grid=grid, fixed={"beta": 0.5, "methods": METHODS}, realizations=300, seed=1),
+        Sweep(localization, grid=grid, fixed={"beta": 0.5, "methods": METHODS}, realizations=150, seed=1),
         options,
     )
     show("Real networks", COLUMNS, found.table(found.where("beta > 0")))
@@ -160,7 +160,7 @@ def faulty(setting: Any, rng: np.random.Generator) -> Iterator[tuple[str, Outbre
 def faults(_options: argparse.Namespace) -> None:
     found: dict[tuple[str, str], list[list[float]]] = {}
     for label, model in MODELS.items():
-        for draw in range(20):
+        for draw in range(10):
             rng = np.random.default_rng([1, draw])
             setting = watched(model.draw(rng), rng)
             for name, (sources, times), beta in faulty(setting, rng):

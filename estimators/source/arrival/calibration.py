@@ -39,11 +39,11 @@ class Calibrated:
         """Which nodes are in the smallest set of top nodes that held `level` of the trials' sources.
 
         Split conformal prediction (Vovk, Gammerman and Shafer, 2005). Where nearly every trial is right the
-        first time, that would leave out a close second, so the set never holds less than level⁴.
+        first time, that would leave out a close second, so the set never holds less than level³.
         """
         needed = math.ceil(level * (len(self.passed) + 1))
         limit = self.passed[needed - 1] if needed <= len(self.passed) else self.passed.max(initial=level)
-        return _mass_above(self.scores, self.probabilities) <= max(limit, level**4) + 1e-12
+        return _mass_above(self.scores, self.probabilities) <= max(limit, level**3) + 1e-12
 
     def start(self, share: float) -> float:
         """A quantile of the start, which is never after the first report."""

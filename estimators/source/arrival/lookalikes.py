@@ -84,9 +84,10 @@ def _beta_and_noise(setting: Setting, kind: Kind, rng: np.random.Generator) -> t
     """The noise is a share of the outbreak's width."""
     if kind.beta and kind.exact:
         doubt = 0 if kind.given else 0.1 + 2 / math.sqrt(len(setting.observers))
-        return min(kind.beta * math.exp(doubt * rng.uniform(-1, 0.7)), 1.0), 0.0
+        # It leans low: a quicker rumour is easier to trace, and would lend a slower one false confidence.
+        return min(kind.beta * math.exp(doubt * rng.uniform(-1.8, 0.4)), 1.0), 0.0
     if kind.beta and rng.random() < 0.6:
         return kind.beta, 2.5 * rng.random() ** 1.5
-    if rng.random() < 0.3:
+    if rng.random() < 0.55:
         return _CONTINUOUS, 0.0
     return _CONTINUOUS ** rng.random() ** 2, 2 * rng.random() ** 3
