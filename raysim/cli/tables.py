@@ -57,9 +57,9 @@ def show_comparison(comparison: pd.DataFrame) -> str:
 
 def with_intervals(table: pd.DataFrame, name: str) -> pd.Series:
     """Cells such as `0.406 [0.376, 0.437]`."""
-    values = table[name].dropna().abs()
-    whole = (values % 1 == 0).all() and (table[f"{name}_low"].dropna() % 1 == 0).all()
-    largest = values.max() if len(values) else 0
+    values = table[[name, f"{name}_low", f"{name}_high"]].abs().to_numpy(float)
+    values = values[values < float("inf")]
+    whole, largest = (values % 1 == 0).all(), values.max(initial=0)
     digits = ".0f" if whole and largest < 1e9 else ".3f" if 0.01 <= largest < 10 else ".4g"
     cells = zip(table[name], table[f"{name}_low"], table[f"{name}_high"], strict=True)
     return pd.Series(

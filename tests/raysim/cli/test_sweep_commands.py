@@ -134,3 +134,8 @@ def test_help_loads_nothing_heavy():
     code = "import sys, raysim.cli.main as cli; cli.main(['run', '--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1].split()
     assert not {"ray", "numba", "numpy", "pandas", "pyarrow", "matplotlib"} & set(loaded)
+
+
+def test_an_interval_around_zero_keeps_its_digits(raysim, tmp_path):
+    (tmp_path / "study.py").write_text(STUDY.replace("rng.random() * p", "False"))
+    assert "0.000 [0.000, 0.114]" in raysim("run study.py --workers 1")[1]
