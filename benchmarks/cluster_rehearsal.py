@@ -135,6 +135,7 @@ class Laptop:
             "PYTHONPATH": f"{folder / 'common'}:{self.folder}",
             "HOME": str(self.folder),
             "TMPDIR": str(folder),
+            "LOGNAME": folder.name,  # Ray shares SSH connections by user and address, across rehearsals
         }
 
     def run(self, command: str) -> str:
@@ -261,8 +262,8 @@ def main() -> None:
     again = [sys.executable, "-m", "benchmarks.cluster_rehearsal", arguments.file, "--inside", folder]
     if subprocess.run(["unshare", *spaces, "sh", "-c", '"$@"; exit', "sh", *again]).returncode:
         sys.exit(f"The rehearsal failed. The hosts' files and laptop.log are in {folder}.")
+    print("The rehearsal passed.", flush=True)
     shutil.rmtree(folder)
-    print("The rehearsal passed.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Which Ray a run uses. Ray is neither imported nor started until there is work for it."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -8,6 +9,8 @@ from typing import Any, Self
 from estimators.errors import check_integer
 from raysim.cluster.pool import InProcess, Piece, Pool, Recovery, Result
 from raysim.cluster.signals import tidy_before_ending
+
+logger = logging.getLogger(__name__)
 
 MAX_WORKERS = 100_000
 
@@ -37,7 +40,8 @@ class Session:
             from raysim.cluster.attach import check_address
 
             check_address(str(address))
-        self.is_private = False
+        self._given = address
+        self.is_private = self._has_joined = False
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -47,17 +51,19 @@ class Session:
     def __exit__(self, *_raised: Any) -> None:
         self._stack.close()
 
-    def start(self, warm_up: Callable[[], None] = lambda: None) -> None:
-        """Make sure that Ray is running. `warm_up` is called here if the workers are on this machine."""
+    def start(self) -> None:
+        """Make sure that Ray is running."""
         import ray
 
         from raysim.cluster.attach import attached_ray, check_address
         from raysim.cluster.private import private_ray
 
-        if self.address is None:
-            warm_up()
         if ray.is_initialized():
+            joined = ray.get_runtime_context().gcs_address
+            if self._given not in (None, "auto", joined) and not self._has_joined:
+                logger.warning("This process has already joined the Ray at %s, and uses that one.", joined)
             return
+        self._has_joined = True
         if self.address is None:
             # More processes than that would only take memory from each other.
             cores = local_workers(None)

@@ -146,10 +146,11 @@ def test_demand_follows_the_work_left_and_is_withdrawn(nodes, monkeypatch):
     wait_for(lambda: not nodes.demand())
 
 
-def test_a_killed_driver_leaves_no_demand(nodes, tmp_path):
-    with raysim(
-        "run", gated_file(tmp_path), "--out", tmp_path / "out", "--address", nodes.address
-    ) as process:
+def test_auto_finds_the_cluster_and_a_killed_driver_leaves_no_demand(nodes, tmp_path):
+    (tmp_path / "ray").mkdir()
+    (tmp_path / "ray/ray_current_cluster").write_text(nodes.address)  # as `ray start` does
+    arguments = ("run", gated_file(tmp_path), "--out", tmp_path / "out", "--address", "auto")
+    with raysim(*arguments, RAY_TMPDIR=tmp_path) as process:
         wait_for(nodes.demand)
         process.send_signal(signal.SIGKILL)
     wait_for(lambda: not nodes.demand())

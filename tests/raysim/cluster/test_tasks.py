@@ -30,6 +30,12 @@ def test_rows_equal_those_of_one_process_and_the_users_ray_goes_on(tmp_path):
     assert ray.get(ray.remote(num_cpus=2)(lambda: "all cores are free").remote(), timeout=60)
 
 
+def test_an_address_that_cannot_be_used_is_not_ignored_silently(caplog):
+    with Session(address="local") as session:
+        session.start()
+    assert "already joined the Ray at 127.0.0.1:" in caplog.text
+
+
 def test_a_killed_worker_changes_no_row(tmp_path, caplog):
     (tmp_path / "closed").touch()
     with ThreadPoolExecutor() as threads:
