@@ -104,9 +104,7 @@ def rows(name: str, network: Any, options: argparse.Namespace) -> Iterator[list[
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--networks", type=int, default=8, help="draws of each model; a quarter on real data"
-    )
+    parser.add_argument("--networks", type=int, default=8, help="draws of each model; a quarter on real data")
     parser.add_argument("--outbreaks", type=int, default=150, help="of each case on each draw")
     parser.add_argument("--density", type=float, default=0.1, help="of observers")
     parser.add_argument("--simulations", type=int, help="that calibrate each outbreak")
