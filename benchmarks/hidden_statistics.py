@@ -117,7 +117,7 @@ CHECKS: dict[str, tuple[Callable[[int], bool], int]] = {
     "unrefined": (partial(coverage, least=0.90, refine=False), 50),
     "recovery": (recovery, 50),
     "no-blocks": (no_blocks, 25),
-    "edge-functions": (edge_functions, 20),
+    "edge-functions": (edge_functions, 40),
 }
 
 

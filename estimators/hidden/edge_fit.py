@@ -26,6 +26,8 @@ DEFAULT_PAIRS = 400
 FOLDS = 5
 # The penalties that cross-validation tries, as a normal prior's standard deviation over the mean rate.
 PRIOR_WIDTHS = (0.02, 0.1, 0.2, 0.35, 0.6, 1.0, 2.0, 4.0, 10.0)
+# The weaker a penalty, the noisier its score. Each step down the list must gain this much ℓ.
+_STEP_COST = 1.5
 
 
 class OnAnchors:
@@ -139,7 +141,7 @@ class EdgeModel:
         )
 
     def _cross_validated(self) -> Constraints:
-        """The strongest penalty under which people left out of the fit are within 2 of their best ℓ."""
+        """The penalty under which people left out of the fit are likeliest, with a lean to strong ones."""
         study = self.study
         if study.flows.people < FOLDS:
             raise InputError(
@@ -157,11 +159,10 @@ class EdgeModel:
                     fitted, constraints, self.estimate.outside, starts[fold]
                 ).rates
                 score += left_out(rates)[0]
-            tried.append((score, constraints))
-            if len(tried) > 2 and tried[-1][0] < tried[-2][0] < tried[-3][0]:
+            tried.append((score - _STEP_COST * len(tried), constraints))
+            if tried[-1][0] < max(score for score, _ in tried) - 8:
                 break
-        best = max(score for score, _ in tried)
-        return next(constraints for score, constraints in tried if score >= best - 2)
+        return max(tried, key=lambda trial: trial[0])[1]
 
 
 def fit_edge_function(study: Study, table: pd.DataFrame, run_replicates: RunReplicates) -> EdgeNetwork:
