@@ -28,6 +28,8 @@ FOLDS = 5
 PRIOR_WIDTHS = (0.02, 0.1, 0.2, 0.35, 0.6, 1.0, 2.0, 4.0, 10.0)
 # The weaker a penalty, the noisier its score. Each step down the list must gain this much ℓ.
 _STEP_COST = 1.5
+# A penalty stands for a prior, so the one that suits this many people suits more of them too.
+_PEOPLE_TO_VALIDATE = 30_000
 
 
 class OnAnchors:
@@ -147,8 +149,10 @@ class EdgeModel:
             raise InputError(
                 f"there are only {study.flows.people} people; give a strength, or {FOLDS} or more"
             )
-        fold_of = stream(study.settings.seed, "folds").permutation(study.flows.people) % FOLDS
-        samples = [self.likelihood.resampled(fold_of != fold) for fold in range(FOLDS)]
+        order = stream(study.settings.seed, "folds").permutation(study.flows.people)
+        used = order < _PEOPLE_TO_VALIDATE
+        fold_of = np.where(used, order % FOLDS, -1)
+        samples = [self.likelihood.resampled(used & (fold_of != fold)) for fold in range(FOLDS)]
         folds = [(sample, sample.restricted(fold_of == fold)) for fold, sample in enumerate(samples)]
         starts: list[np.ndarray | None] = [None] * FOLDS
         tried: list[tuple[float, Constraints]] = []
