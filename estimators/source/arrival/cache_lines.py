@@ -42,4 +42,4 @@ def _prefetch(_typing: Any, array: Any, row: Any, column: Any) -> Any:
 
 @overload(prefetch, strict=False)
 def _compiled_prefetch(array: Any, row: Any, column: Any) -> Any:
-    return lambda array, row, column: _prefetch(array, row, column)
+    return lambda array, row, column: _prefetch(array, row, column)  # type: ignore[call-arg]
