@@ -22,7 +22,7 @@ import importlib.machinery, sys
 
 class Redirect:
     def find_spec(self, name, path, target=None):
-        if name != "ray._raylet":
+        if name != "ray._private.services":
             return None
         spec = importlib.machinery.PathFinder.find_spec(name, path)
         execute = spec.loader.exec_module

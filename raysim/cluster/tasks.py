@@ -110,19 +110,13 @@ class Tasks(Generic[Piece, Result]):
     def _reserve(self, cores: int) -> None:
         """Give each piece this many cores and their share of memory, also those that are already out."""
         self._recall(keep=0)
-        # Ray would retry a task that runs out of memory for ever, unless it may not retry at all.
-        self._cores_each, self._task = cores, ray.remote(num_cpus=cores, max_retries=0)(run_task)
+        self._cores_each, self._task = cores, _declared(cores)
 
     def _follow_nodes(self) -> list[_Attempt[Piece]]:
         """Count the cores anew, and give up the pieces on nodes that have gone."""
-        assert self._whereabouts
         before, self._nodes, self._counted = self._nodes, _cores_by_node(), time.monotonic()
         gone = before.keys() - self._nodes.keys()
-        tasks = {task for node in gone for task in self._whereabouts.latest_tasks(node)}
-        stranded = [reference for reference in self._out if tasks and reference.task_id().hex() in tasks]
-        attempts = list(map(self._out.pop, stranded))
-        for reference in stranded:
-            ray.cancel(reference, force=True)
+        attempts = self._withdraw_from(gone) if gone else []
         if self._nodes:
             self._cores_seen = self._counted
             if max(self._nodes.values()) < self._cores_each:
@@ -130,6 +124,21 @@ class Tasks(Generic[Piece, Result]):
         elif self._counted - self._cores_seen > _NOTICE_SECONDS:
             logger.warning("The cluster has no cores at present. Waiting for a node to join.")
             self._cores_seen = math.inf
+        return attempts
+
+    def _withdraw_from(self, gone: set[str]) -> list[_Attempt[Piece]]:
+        """Keep only the pieces that run on live nodes. Returns those that ran on the others.
+
+        The waiting ones are declared anew, since their queue may be stuck on a request to a silent node.
+        """
+        assert self._whereabouts
+        stranded, running = map(self._whereabouts.latest_tasks, (gone, self._nodes))
+        attempts = []
+        for reference in reversed(list(self._out)):
+            if (task := reference.task_id().hex()) not in running:
+                ray.cancel(reference, force=True)
+                (attempts.append if task in stranded else self._again.appendleft)(self._out.pop(reference))
+        self._task = _declared(self._cores_each)
         return attempts
 
     def _recover(self, lost: list[tuple[_Attempt[Piece], Loss]]) -> None:
@@ -157,6 +166,11 @@ class Tasks(Generic[Piece, Result]):
         if losses.count(loss) >= loss.value:
             raise loss.final(self._recovery.describe(attempt.piece))
         return [_Attempt(piece, losses) for piece in pieces]
+
+
+def _declared(cores: int) -> Any:
+    """With a queue of its own. Unless it may not retry at all, Ray retries for ever when memory runs out."""
+    return ray.remote(num_cpus=cores, max_retries=0)(run_task)
 
 
 def _cores_by_node() -> dict[str, int]:

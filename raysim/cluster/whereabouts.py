@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Iterable
 
 import ray
 from ray.experimental import internal_kv
@@ -18,9 +19,9 @@ class Whereabouts:
         key = f"{self._prefix}/{context.get_node_id()}/{os.getpid()}"
         internal_kv._internal_kv_put(key, str(context.get_task_id()))
 
-    def latest_tasks(self, node: str) -> set[str]:
-        """The id of the last task that each worker on the node began."""
-        keys = internal_kv._internal_kv_list(f"{self._prefix}/{node}/")
+    def latest_tasks(self, nodes: Iterable[str]) -> set[str]:
+        """The id of the last task that each worker on these nodes began."""
+        keys = [key for node in nodes for key in internal_kv._internal_kv_list(f"{self._prefix}/{node}/")]
         return {internal_kv._internal_kv_get(key).decode() for key in keys}
 
     def forget(self) -> None:
