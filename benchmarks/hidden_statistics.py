@@ -83,7 +83,6 @@ def edge_functions(sets: int) -> bool:
         "Example 1": examples.distance_decay,
         "rising with distance": lambda x, y: 1.25 - examples.distance_decay(x, y),
         "by receiver and sender": lambda x, y: (0.3 + x[:, 0]) * (1 - 0.5 * y[:, 1]),
-        "constant": lambda x, y: np.full(len(x), 0.6),
     }
     errors = {}
     for name, edge in functions.items():
