@@ -18,7 +18,7 @@ import pandas as pd
 
 from benchmarks.arrival_cases import MODELS, Delays, Outbreaks, delayed, real_networks, rumours, watched
 from benchmarks.timing import show, verdict
-from estimators.graph.waves import hops_from
+from estimators.graph.distances import hops_from
 from estimators.source.arrival.regression import hop_correlations
 from estimators.source.arrival.score import fit_all
 from estimators.source.observations import Scores, since_first_report

@@ -17,7 +17,7 @@ from benchmarks.timing import duration, show
 from estimators import as_network
 from raysim import BarabasiAlbert, read_network
 
-METHODS = ["pearson", "gmla", "lptv", "lptv-linear"]
+METHODS = ["pearson", "gmla", "lptv", "lptv-linear", "arrival"]
 FILES = {"Power grid": "out.opsahl-powergrid", "Dense social graph": "facebook_combined.txt.gz"}
 
 

@@ -14,7 +14,9 @@ from benchmarks.timing import duration, python, show
 from raysim import BarabasiAlbert, simulate
 
 SWEEPS = {
-    "one_point": 'Sweep(localization, fixed={"network": BarabasiAlbert(1000, 8), "beta": 0.5}, realizations=100)',
+    "one_point": (
+        'Sweep(localization, fixed={"network": BarabasiAlbert(1000, 8), "beta": 0.5}, realizations=100)'
+    ),
     "many_points": (
         'Sweep(rumour_size, grid={"beta": np.linspace(0, 1, 100), "alpha": np.linspace(0, 1, 100)}, '
         'fixed={"network": BarabasiAlbert(1000, 8)}, realizations=20)'

@@ -16,6 +16,7 @@ from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+_CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
@@ -33,11 +34,13 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """An empty array whose rows of `LANES` floats each fill one cache line."""
+def aligned(
+    shape: tuple[int, ...], dtype: type = np.float64, make: Callable[..., Any] = np.empty
+) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
-    room = np.empty(size + LANES)
-    start = -(room.ctypes.data // room.itemsize) % LANES
+    room = make(size + _CACHE_LINE, dtype)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
     return room[start : start + size].reshape(shape)
 
 

@@ -25,3 +25,8 @@ def distances_from(adjacency: Adjacency, origins: np.ndarray) -> np.ndarray:
                     bits &= bits - ONE
             size, distance = advance(adjacency, wave, size), distance + 1
     return hops
+
+
+def hops_from(adjacency: Adjacency, origin: int) -> np.ndarray:
+    """`distances_from` one node."""
+    return distances_from(adjacency, np.array([origin], np.int64))[0]

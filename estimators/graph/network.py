@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -166,6 +166,14 @@ class Network:
         if number not in self._extracted:
             self._extracted[number] = self._extract(self.components == number)
         return self._extracted[number]
+
+    @property
+    def unweighted(self) -> "Network":
+        return self if self.weights is None else self._without_weights
+
+    @cached_property
+    def _without_weights(self) -> "Network":
+        return replace(self, weights=None)
 
     @cached_property
     def _extracted(self) -> dict[int, "Network"]:

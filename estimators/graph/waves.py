@@ -58,16 +58,3 @@ def advance(adjacency: Adjacency, wave: Wave, size: int) -> Any:
         nodes[kept], bits[kept] = node, new
         kept += np.uint64(new != EMPTY)
     return np.int64(kept)
-
-
-@kernel
-def hops_from(adjacency: Adjacency, origin: int) -> np.ndarray:
-    """Every node's distance from one node, or -1 where there is no path."""
-    hops = np.full(len(adjacency.offsets) - 1, -1, np.int32)
-    wave = start_wave(len(hops), np.full(1, origin, np.int64))
-    size, distance = 1, 0
-    while size:
-        for entry in range(size):
-            hops[wave.nodes[entry]] = distance
-        size, distance = advance(adjacency, wave, size), distance + 1
-    return hops

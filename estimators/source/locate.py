@@ -1,6 +1,5 @@
 """Locate the source of one outbreak."""
 
-import dataclasses
 import logging
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -51,9 +50,9 @@ def locate(
     `step` (with dates, in days or as a timedelta).
     `method` is a name, or your own function `(network, observers, times)` that returns a score a node.
 
-    If `weighted`, as a `Network` with weights is by default, an edge of weight w passes the rumour with
-    chance 1 − (1 − β)^w. With `beta="weights"` the weights are the chances. Methods other than `arrival` are
-    told the mean chance. `simulations` is how many outbreaks calibrate `arrival`; by default up to 400.
+    If `weighted`, an edge of weight w passes the rumour with chance 1 − (1 − β)^w; for `arrival` that is the
+    default on a `Network` that was given weights. With `beta="weights"` the weights are the chances. Other
+    methods are told the mean chance. `simulations` outbreaks calibrate `arrival`; by default up to 400.
 
     >>> import igraph
     >>> locate(igraph.Graph.Ring(9, circular=False), {0: 13, 5: 12, 8: 15}).best
@@ -71,7 +70,9 @@ def locate(
     nearest_observers = check_nearest_observers(nearest_observers)
     if simulations is not None:
         simulations = check_integer("simulations", simulations, 0, MAX_SIMULATIONS)
-    network = _with_weights(network, True if as_chances else weighted, as_chances)
+    if as_chances or (weighted is None and locator.fits is None):
+        weighted = as_chances
+    network = _with_weights(network, weighted, as_chances)
     observers, times, _ = reports = reports_of(network, arrivals)
     step = reports.step(step)
 
@@ -128,7 +129,7 @@ def _with_weights(graph: Any, weighted: bool | None, as_chances: bool) -> Networ
             raise InputError(f"{network.name} has no weights; read it with weights, or give beta as a number")
         return network
     if weighted is False:
-        return dataclasses.replace(network, weights=None)
+        return network.unweighted
     wrong = network.weights[(network.weights < 0) | (network.weights > (1 if as_chances else np.inf))]
     if len(wrong):
         mend = "of 0 or more" if wrong[0] < 0 else "from 0 to 1, or a number as beta"

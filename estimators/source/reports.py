@@ -46,8 +46,11 @@ def reports_of(network: Network, arrivals: Any) -> Reports:
         )
     observers = network.positions(arrivals.keys(), role="observer")
     values = list(arrivals.values() if isinstance(arrivals, Mapping) else arrivals)
-    dated = any(isinstance(value, datetime.date | np.datetime64) for value in values)
-    times, origin = _days(values) if dated else (_numbers(arrivals, values), None)
+    if any(issubclass(kind, datetime.date | np.datetime64) for kind in set(map(type, values))):
+        times, origin = _days(values)
+    else:  # a table of dates that was read from a file holds days, and knows since when
+        times = _numbers(arrivals, values)
+        origin = arrivals.origin if hasattr(type(arrivals), "origin") else None
     order = np.argsort(observers)
     observers, times = observers[order], times[order]
     twice = observers[1:][observers[1:] == observers[:-1]]

@@ -99,8 +99,9 @@ def locate(
     length = arrivals.times.step(step)
     location = estimators.locate(
         network,
-        arrivals,
+        arrivals.by_label,
         method=method,
+        weighted=network.weights is not None,
         beta=rate,
         step=length,
         nearest_observers=nearest_observers,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estimators.graph.waves import hops_from
+from estimators.graph.distances import hops_from
 from estimators.placement.methods import choose_observers
 from estimators.source.edge_rates import contacts_of
 from estimators.source.methods import default_nearest_observers

@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,11 @@ class Arrivals(Mapping[Hashable, float]):
 
     def __len__(self) -> int:
         return len(self.by_label)
+
+    @property
+    def origin(self) -> Any:
+        """The earliest date, from which the times count days; None if they are plain numbers."""
+        return self.times.origin
 
     @property
     def reached(self) -> int:

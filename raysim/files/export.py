@@ -1,9 +1,7 @@
 """CSV in which a user's labels stay text when a spreadsheet opens it."""
 
 import csv
-import os
 import re
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,11 +27,6 @@ def csv_text(table: pd.DataFrame) -> str:
     writer.writerow(map(as_text, table.columns))
     writer.writerows(zip(*columns, strict=True))
     return "".join(line[:-2] + "\n" for line in lines)
-
-
-def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write `csv_text` to a file, in UTF-8."""
-    Path(path).write_text(csv_text(table), encoding="utf-8", newline="")
 
 
 def _cells(column: pd.Series) -> list[Any]:

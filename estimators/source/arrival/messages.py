@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.jit import inlined, kernel
-from estimators.source.arrival.cache_lines import on_cache_lines, prefetch
+from estimators.lanes import aligned
+from estimators.source.arrival.prefetch import prefetch
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _SURE = np.float32(0.9999)
@@ -37,8 +38,8 @@ def arrival_laws(nodes: int, edges: Edges, origins: np.ndarray, lanes: np.ndarra
     """
     count = int(lanes.max()) + 1
     width = -(-count // _VECTOR) * _VECTOR
-    messages = on_cache_lines((len(edges.tails), 2, width))
-    reached, before = on_cache_lines((2, nodes, width))
+    messages = aligned((len(edges.tails), 2, width), np.float32, np.zeros)
+    reached, before = aligned((2, nodes, width), np.float32, np.zeros)
     by_lane = np.empty((count, nodes), np.float32)
     reached[origins, lanes] = 1
     while True:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from estimators import InputError, Network, as_network
-from estimators.graph.waves import hops_from
+from estimators.graph.distances import hops_from
 from tests.graphs import graphs
 from tests.naive.locators import preferred
 

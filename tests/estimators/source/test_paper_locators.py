@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from estimators import InputError, as_network, locate
-from estimators.graph.waves import hops_from
+from estimators.graph.distances import hops_from
 from estimators.source import routes
 from estimators.source.methods import METHODS
 from estimators.source.observations import Observations, since_first_report
@@ -161,3 +161,11 @@ def test_text_labels_loops_and_a_series(method):
 def test_a_mistake_is_named(arrivals, options, message):
     with pytest.raises(InputError, match=message):
         locate(nx.path_graph(3), arrivals, **options)
+
+
+def test_weights_do_not_change_beta_unless_asked():
+    graph, arrivals = nx.karate_club_graph(), {0: 1, 9: 3, 20: 2, 33: 4}
+    plain, weighted = (
+        locate(as_network(graph, weights=kept), arrivals, method="lptv", beta=0.3) for kept in (False, True)
+    )
+    assert np.array_equal(plain.scores, weighted.scores)

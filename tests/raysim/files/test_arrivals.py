@@ -1,7 +1,11 @@
+import datetime
 import math
 
+import networkx as nx
+import pandas as pd
 import pytest
 
+import estimators
 from estimators import InputError, Network
 from raysim import read_arrivals
 
@@ -58,3 +62,11 @@ def test_a_bad_node_is_named_with_its_line(saved, rows, message):
 def test_a_label_that_a_spreadsheet_rounded_is_not_matched(saved):
     with pytest.raises(InputError, match="not in the network"):
         read_arrivals(saved("node,time\n1.23457E+18,1\n"), nodes(1234570000000000000, 5))
+
+
+def test_dates_from_a_file_stay_dates_in_locate(tmp_path):
+    network = estimators.as_network(nx.path_graph(9))
+    (tmp_path / "a.csv").write_text("node,time\n0,2020-03-04\n5,2020-03-03\n8,2020-03-06")
+    arrivals = read_arrivals(tmp_path / "a.csv", network)
+    location = estimators.locate(network, arrivals, step=datetime.timedelta(days=1), simulations=20)
+    assert pd.Timestamp("2020-02-20") < location.start <= pd.Timestamp("2020-03-03")

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from raysim.files.export import csv_text, write_csv
+from raysim.files.export import csv_text
 
 
 def cells(table):
@@ -21,7 +21,6 @@ def test_other_labels_are_unchanged():
     assert cells(pd.DataFrame({"node": labels}))[1:] == [[label] for label in labels]
 
 
-def test_numbers_keep_every_digit(tmp_path):
+def test_numbers_keep_every_digit():
     table = pd.DataFrame({"node": [2**62 + 1, -1, 0], "score": [-(0.1 + 0.2), -np.inf, np.nan]})
-    write_csv(table, tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_text() == f"node,score\n{2**62 + 1},-0.30000000000000004\n-1,-inf\n0,\n"
+    assert csv_text(table) == f"node,score\n{2**62 + 1},-0.30000000000000004\n-1,-inf\n0,\n"

@@ -1,24 +1,12 @@
-"""On a large network, message passing mostly waits for memory. These two halve the wait."""
+"""On a large network, message passing mostly waits for memory. Asking for it early halves the wait."""
 
-import math
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
-
-
-def on_cache_lines(shape: tuple[int, ...]) -> np.ndarray:
-    """Zeros, as float32, that start on a multiple of 64 bytes."""
-    room = np.zeros(math.prod(shape) + 16, np.float32)
-    start = -(room.ctypes.data // room.itemsize) % 16
-    return room[start : start + math.prod(shape)].reshape(shape)
-
-
-def prefetch(array: np.ndarray, row: int, column: int) -> None:
-    """Start loading `array[row, column]`. It changes no result."""
+from numba.extending import intrinsic
 
 
 @intrinsic
@@ -40,6 +28,5 @@ def _prefetch(_typing: Any, array: Any, row: Any, column: Any) -> Any:
     return types.none(array, row, column), generate
 
 
-@overload(prefetch, strict=False)
-def _compiled_prefetch(array: Any, row: Any, column: Any) -> Any:
-    return lambda array, row, column: _prefetch(array, row, column)  # type: ignore[call-arg]
+prefetch: Callable[..., None] = _prefetch
+"""In a kernel, `(array, row, column)`: start loading that entry. It changes no result."""
