@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -17,6 +18,7 @@ from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.main import main
 from raysim.cluster.session import Session
 from raysim.engine import sweep as sweep_module
+from raysim.spreading.hidden_examples import twitter_example
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,6 +40,10 @@ def _a_users_folder(tmp_path, monkeypatch):
     arrivals.to_csv("arrivals.csv", index=False)
     dates = pd.Timestamp("2020-01-15") + pd.to_timedelta(arrivals["time"], "D")
     arrivals.assign(time=dates).to_excel("arrivals.xlsx", index=False)
+    people = twitter_example(np.random.default_rng(1), people=400)
+    columns = ["lat", "lon", "followers", "story1", "story2", "story3", "story4"]
+    table = np.column_stack([people.features[:, :3], np.ceil(people.times)])
+    pd.DataFrame(table, columns=columns).to_csv("people.csv", index=False)
 
 
 @pytest.fixture
