@@ -94,6 +94,7 @@ class Host:
             mount --bind {COMMON}/passwd /etc/passwd
             for empty in /dev/shm /run {hidden}; do mkdir -p $empty; mount -t tmpfs none $empty; done
             mkdir /run/sshd
+            ip link set lo up
             touch {HOME}/booted
             /usr/sbin/sshd -D -E /tmp/sshd.log -f {COMMON}/sshd_config &
             wait
@@ -110,7 +111,7 @@ class Host:
             ip link add {name} type veth peer name eth0 address {_mac(name)} netns {self._process.pid}
             ip link set {name} master bridge0 up
             nsenter --net -t {self._process.pid} sh -ec '
-                ip link set lo up; ip address add {self.address}/24 dev eth0; ip link set eth0 up
+                ip address add {self.address}/24 dev eth0; ip link set eth0 up
                 {neighbours}'
         """)
 

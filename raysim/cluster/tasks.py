@@ -133,7 +133,7 @@ class Tasks(Generic[Piece, Result]):
         """
         assert self._whereabouts
         stranded, running = map(self._whereabouts.latest_tasks, (gone, self._nodes))
-        attempts = []
+        attempts: list[_Attempt[Piece]] = []
         for reference in reversed(list(self._out)):
             if (task := reference.task_id().hex()) not in running:
                 ray.cancel(reference, force=True)
