@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +10,15 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+MOTO = """
+import sys
+from moto.server import ThreadedMotoServer
+server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+server.start()
+print(server.get_host_and_port()[1], flush=True)
+sys.stdin.read()  # so that it ends with the tests, however they end
+"""
 
 
 @pytest.fixture(scope="module")
@@ -22,16 +33,10 @@ def ray_session():
 @pytest.fixture(scope="module")
 def aws_endpoint():
     """A moto server on loopback, and an environment in which AWS clients can reach nothing else."""
-    from moto.server import ThreadedMotoServer
-
-    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
-    endpoint = "http://{}:{}".format(*server.get_host_and_port())
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             patch.delenv(name)
         for name, value in {
-            "AWS_ENDPOINT_URL": endpoint,
             "AWS_ACCESS_KEY_ID": "testing",
             "AWS_SECRET_ACCESS_KEY": "testing",
             "AWS_DEFAULT_REGION": "us-east-1",
@@ -42,5 +47,10 @@ def aws_endpoint():
             "MOTO_IAM_LOAD_MANAGED_POLICIES": "true",
         }.items():
             patch.setenv(name, value)
-        yield endpoint
-    server.stop()
+        # In a process of its own: PyArrow holds the GIL in some requests, which a server here would wait for.
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([sys.executable, "-c", MOTO], text=True, **pipes) as server:
+            endpoint = f"http://127.0.0.1:{int(server.stdout.readline())}"
+            patch.setenv("AWS_ENDPOINT_URL", endpoint)
+            yield endpoint
+            server.kill()
