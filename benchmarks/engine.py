@@ -34,7 +34,7 @@ def rows() -> Iterator[list[str]]:
 
     short = figure3.with_settings(realizations=20)
     seconds_of(short, 1)
-    long = figure3.with_settings(realizations=round(1.2 * 20 * 60 / seconds_of(short, 1)))
+    long = figure3.with_settings(realizations=round(1.5 * 20 * 60 / seconds_of(short, 1)))
     alone = seconds_of(long, 1)
     with private_ray(2):
         seconds_of(figure3.with_settings(realizations=200), 2)  # the workers' imports are start-up

@@ -64,7 +64,13 @@ def compare(
 def edge_function(likelihood: str) -> None:
     """Example 1 at a given penalty: 400 weights, 20 anchors, 100 cascades."""
     features, flows = examples.distance_example(np.random.default_rng(0))
-    settings = Settings(model="function", likelihood=likelihood, anchors=20, outside=False, strength=10)
+    settings = Settings(
+        model="function",
+        likelihood=likelihood,
+        anchors=20 if likelihood == "snapshots" else None,
+        outside=False,
+        strength=10,
+    )
     model = EdgeModel(Study.of(as_table(features, "features", "x"), (), flows, settings))
     ours: Any = model.likelihood
     seconds, estimate = timed(lambda: model.fit_weights(ours, model.constraints, False), 3)

@@ -1,6 +1,8 @@
 """Other tools doing the same work. None is a dependency: each takes part only where it is installed."""
 
+import contextlib
 import importlib.util
+import io
 import itertools
 import json
 import os
@@ -99,7 +101,7 @@ def ray_tune_seconds(points: int) -> float | None:
     os.environ["TUNE_DISABLE_AUTO_CALLBACK_LOGGERS"] = "1"
     from ray import tune
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         tuner = tune.Tuner(
             lambda config: {"x": config["p"]},
             param_space={"p": tune.grid_search(list(range(points)))},

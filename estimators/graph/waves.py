@@ -6,7 +6,9 @@ import numpy as np
 
 from estimators.graph.adjacency import Adjacency
 from estimators.graph.bits import EMPTY, ONE
-from estimators.jit import kernel
+from estimators.jit import borrowing, kernel
+
+_WIDE = 8  # a level is wide if it holds over an eighth of the nodes
 
 
 class Wave(NamedTuple):
@@ -38,6 +40,34 @@ def start_wave(nodes: int, origins: np.ndarray) -> Wave:
 @kernel
 def advance(adjacency: Adjacency, wave: Wave, size: int) -> Any:
     """Replace a level of `size` entries by the next and return its size, at the cost of its edges."""
+    is_wide = _WIDE * size > len(wave.seen)
+    return _pull(adjacency, wave, size) if is_wide else _push(adjacency, wave, size)
+
+
+@borrowing
+def _pull(adjacency: Adjacency, wave: Wave, size: int) -> Any:
+    """Each node asks its neighbours. That walks memory in order, and lists the level in order too."""
+    offsets, neighbours = adjacency
+    nodes, bits, seen, incoming, _ = wave
+    moving, kept = EMPTY, EMPTY
+    for entry in range(size):
+        incoming[nodes[entry]] = bits[entry]
+        moving |= bits[entry]
+    for node in range(np.uint64(len(seen))):
+        if moving & ~seen[node]:
+            heard = EMPTY
+            for slot in range(offsets[node], offsets[node + ONE]):
+                heard |= incoming[neighbours[np.uint64(slot)]]
+            nodes[kept], bits[kept] = node, heard & ~seen[node]
+            seen[node] |= heard
+            kept += np.uint64(bits[kept] != EMPTY)
+    for node in range(np.uint64(len(seen))):
+        incoming[node] = EMPTY
+    return np.int64(kept)
+
+
+@borrowing
+def _push(adjacency: Adjacency, wave: Wave, size: int) -> Any:
     offsets, neighbours = adjacency
     nodes, bits, seen, incoming, touched = wave
     count = EMPTY
