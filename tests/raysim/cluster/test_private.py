@@ -44,6 +44,7 @@ def state():
     return sys.excepthook, list(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM))), dict(os.environ)
 
 import ray
+os.environ.pop("PYTHONBREAKPOINT", None)  # an earlier test's Ray may have set it
 before = state()
 rows = Sweep(trial, grid={"n": [5, 30]}, realizations=20).run("out", workers=2, progress=False).rows()
 assert len(rows) == 40 and os.getpid() not in rows["process"].to_pylist()
