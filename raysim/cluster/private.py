@@ -80,6 +80,7 @@ def connected(**options: Any) -> Iterator[None]:
     try:
         with (
             uninterrupted(),
+            variables({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT", "")}),  # Ray would keep its own
             mock.patch.object(ray._private.utils, "set_sigterm_handler"),
             # It would print pages about each lost worker, among the results on standard output.
             mock.patch.object(ray._private.worker, "listen_error_messages"),
