@@ -1,5 +1,6 @@
 """Where pieces of work run, as the engine sees it, and the plainest such place: this process."""
 
+import traceback
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -72,3 +73,9 @@ class InProcess(Generic[Piece, Result]):
     def collect(self) -> list[tuple[Piece, Result]]:
         piece = self._pieces.pop()
         return [(piece, self._function(self._common, piece))]
+
+
+def is_shutdown(raised: BaseException) -> bool:
+    """Ray ends a worker by raising SystemExit inside whatever runs there, through no fault of that code."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(raised.__traceback__))
+    return isinstance(raised, SystemExit) and any(name.startswith("ray.") for name in modules)

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError
+from raysim.cluster.pool import is_shutdown
 from raysim.engine.experiment import Columns, Experiment
 from raysim.engine.names import name_of
 from raysim.engine.points import Points
@@ -65,6 +66,8 @@ def run_shard(job: Job, shard: Shard) -> Outcome:
             try:
                 _run_block(job, block, deadline, outputs)
             except (Exception, SystemExit) as raised:
+                if is_shutdown(raised):
+                    raise
                 error = _explain(job, block.points, block.start + len(outputs) - before, raised)
             if len(outputs) > before:
                 done.append(block._replace(stop=block.start + len(outputs) - before))

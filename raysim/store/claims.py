@@ -166,11 +166,16 @@ def _leases(folder: "Folder") -> list[str]:
     return [name for name in folder.names() if name.startswith(_LEASE)]
 
 
-def _content(folder: "Folder", name: str) -> bytes | None:
+def _content(folder: "Folder", name: str, attempts: int = 5) -> bytes | None:
+    """A read asks for the size first, and fails if the holder rewrites or removes the lease just then."""
     try:
         return folder.read(name)
     except FileNotFoundError:
         return None
+    except OSError:
+        if attempts == 1:
+            raise
+        return _content(folder, name, attempts - 1)
 
 
 def _remove(folder: "Folder", name: str) -> None:

@@ -162,3 +162,15 @@ def test_a_shard_that_never_fits_in_memory_is_given_a_machine_and_then_refused(
         Sweep(hungry, realizations=2).run(tmp_path, workers=2, progress=False)
     assert "the share of 2 cores" in caplog.text
     assert not capfd.readouterr().out
+
+
+def test_a_worker_that_is_told_to_end_is_not_blamed_on_the_experiment(tmp_path):
+    def ended_once(rng, *, flag):
+        if not os.path.exists(flag):
+            Path(flag).touch()
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(30)
+        return {"x": 1.5}
+
+    sweep = Sweep(ended_once, fixed={"flag": str(tmp_path / "flag")}, realizations=3)
+    assert len(sweep.run(tmp_path / "out", workers=2, progress=False).rows()) == 3
