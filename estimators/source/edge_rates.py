@@ -6,10 +6,19 @@ A weight w is a number of contacts, so that the edge passes the rumour with chan
 
 import numpy as np
 
+from estimators.errors import InputError
 from estimators.graph.network import Network
 
 WEIGHTS = "weights"
 """As β, it says that the weights are the chances."""
+
+
+def check_weights(name: str, weights: np.ndarray, *, as_chances: bool, instead: str) -> None:
+    """Refuse a negative weight, or a chance above 1. `instead` is the caller's way to count contacts."""
+    wrong = weights[(weights < 0) | (weights > (1 if as_chances else np.inf))]
+    if len(wrong):
+        mend = "of 0 or more" if wrong[0] < 0 else f"from 0 to 1, or {instead}"
+        raise InputError(f"{name} has an edge of weight {wrong[0]:g}; give weights {mend}")
 
 
 def contacts_of(network: Network, *, as_chances: bool) -> np.ndarray | None:

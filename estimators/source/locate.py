@@ -11,7 +11,7 @@ from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.plugins import function_name
 from estimators.source.arrival.score import setting_of
-from estimators.source.edge_rates import WEIGHTS, contacts_of, mean_beta
+from estimators.source.edge_rates import WEIGHTS, check_weights, contacts_of, mean_beta
 from estimators.source.location import Evidence, Location
 from estimators.source.methods import (
     DEFAULT_METHOD,
@@ -130,8 +130,5 @@ def _with_weights(graph: Any, weighted: bool | None, as_chances: bool) -> Networ
         return network
     if weighted is False:
         return network.unweighted
-    wrong = network.weights[(network.weights < 0) | (network.weights > (1 if as_chances else np.inf))]
-    if len(wrong):
-        mend = "of 0 or more" if wrong[0] < 0 else "from 0 to 1, or a number as beta"
-        raise InputError(f"{network.name} has an edge of weight {wrong[0]:g}; give weights {mend}")
+    check_weights(network.name, network.weights, as_chances=as_chances, instead="a number as beta")
     return network

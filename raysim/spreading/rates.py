@@ -13,7 +13,7 @@ from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.plugins import check_function, described, lent, returned_numbers
 from estimators.rumour.contacts import Rates
-from estimators.source.edge_rates import WEIGHTS
+from estimators.source.edge_rates import WEIGHTS, check_weights
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
 
@@ -126,7 +126,7 @@ class Model(NamedTuple):
                 network.positions(table, role=f"{name}'s node")
                 _looked_up(name, table, network)
         if self.needs_weights:
-            _weights(network, highest=np.inf if self.weighted else 1)
+            _weights(network, as_chances=not self.weighted)
 
 
 CHECKS: dict[str, Callable[[str, Any], Any]] = {
@@ -170,11 +170,11 @@ class Luck:
         if model.is_uniform:
             return Rates(*model[:4])
         if model.beta == WEIGHTS:
-            beta = _weights(self._network, highest=1).copy()
+            beta = _weights(self._network, as_chances=True).copy()
         else:
             beta = self._each("beta", model.beta, model.beta_heterogeneity)[self._edge_of_slot]
         if model.weighted:
-            beta = 1 - (1 - beta) ** _weights(self._network, highest=np.inf)
+            beta = 1 - (1 - beta) ** _weights(self._network, as_chances=False)
         alpha = self._each("alpha", model.alpha, model.alpha_heterogeneity)
         return Rates(beta, alpha, self._each("gamma", model.gamma, model.gamma_heterogeneity), model.coupling)
 
@@ -254,14 +254,13 @@ def _looked_up(name: str, table: Mapping[Any, float], network: Network) -> np.nd
         raise InputError(f"{name} has no value for node {error.args[0]!r}; give every node one") from None
 
 
-def _weights(network: Network, highest: float) -> np.ndarray:
+def _weights(network: Network, *, as_chances: bool) -> np.ndarray:
     if network.weights is None:
         raise InputError(
             f"{network.name} has no weights; read it with read_network(path, weights=True), "
             "or give every edge of the graph a weight"
         )
-    wrong = network.weights[(network.weights < 0) | (network.weights > highest)]
-    if len(wrong):
-        mend = "of 0 or more" if wrong[0] < 0 else "from 0 to 1, or a number as beta with weighted=True"
-        raise InputError(f"{network.name} has an edge of weight {wrong[0]:g}; give weights {mend}")
+    check_weights(
+        network.name, network.weights, as_chances=as_chances, instead="a number as beta with weighted=True"
+    )
     return network.weights
