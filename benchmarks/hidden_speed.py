@@ -20,12 +20,12 @@ from scipy.optimize import Bounds, minimize
 from threadpoolctl import threadpool_limits
 
 from estimators import Flows
-from estimators.hidden import mixture_fit
-from estimators.hidden.edge_fit import EdgeModel
-from estimators.hidden.flows import as_table
+from estimators.hidden.fitting.edge_function import EdgeModel
+from estimators.hidden.inputs.flows import as_table
 from estimators.hidden.settings import Settings
 from estimators.hidden.study import Study
-from estimators.hidden.tracked_blocks import TrackedBlocks
+from estimators.hidden.tracked import em
+from estimators.hidden.tracked.blocks import TrackedBlocks
 from raysim.spreading import hidden_examples as examples
 
 PATIENCE = 300
@@ -111,8 +111,8 @@ def blocks() -> None:
     histories, layout = model.histories, model.histories.layout
     found = model.refine([model.search(4, False, rng)], False)
     exposures = model.exposures(found)
-    ascent = mixture_fit.Ascent(histories, 4, False, model.constraints, exposures)
-    start = mixture_fit.grouped(ascent, 0.95 * np.eye(4)[found.memberships.argmax(axis=1)] + 0.0125)
+    ascent = em.Ascent(histories, 4, False, model.constraints, exposures)
+    start = em.grouped(ascent, 0.95 * np.eye(4)[found.memberships.argmax(axis=1)] + 0.0125)
     seconds, estimate = timed(lambda: ascent.climb(start, 3e-3), 3)
     cumulative = exposures.reshape(4, -1, 5)[:, :-1].cumsum(axis=1)
     outcomes = layout.first[histories.cells[:, 1:] - histories.anchors]

@@ -7,10 +7,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from estimators.errors import InputError
-from estimators.hidden.block_fit import fit_blocks
-from estimators.hidden.bootstrap import RunReplicates, run_here
-from estimators.hidden.edge_fit import fit_edge_function
-from estimators.hidden.flows import Flows, as_table
+from estimators.hidden.fitting.blocks import fit_blocks
+from estimators.hidden.fitting.bootstrap import RunReplicates, run_here
+from estimators.hidden.fitting.edge_function import fit_edge_function
+from estimators.hidden.inputs.flows import Flows, as_table
 from estimators.hidden.settings import Settings
 from estimators.hidden.study import Study
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from estimators.errors import InputError, check_choice, check_integer, check_number, check_positive
-from estimators.hidden.anchors import METHODS
-from estimators.hidden.constraints import PENALTIES
-from estimators.hidden.euler import SOLVERS
+from estimators.hidden.inputs.anchors import METHODS
+from estimators.hidden.optimize.constraints import PENALTIES
+from estimators.hidden.snapshots.euler import SOLVERS
 
 MODELS = ("blocks", "function")
 LIKELIHOODS = ("tracked", "snapshots")

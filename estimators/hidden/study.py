@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from estimators.errors import InputError
-from estimators.hidden.anchors import choose_anchors, nearest_anchor
-from estimators.hidden.constraints import Constraints
-from estimators.hidden.euler import schedule
-from estimators.hidden.features import Feature, learn_features, scale_features
-from estimators.hidden.flows import Flows
+from estimators.hidden.inputs.anchors import choose_anchors, nearest_anchor
+from estimators.hidden.inputs.features import Feature, learn_features, scale_features
+from estimators.hidden.inputs.flows import Flows
+from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.settings import MAX_ANCHORS, Settings
-from estimators.hidden.snapshot_likelihood import SnapshotLikelihood
+from estimators.hidden.snapshots.euler import schedule
+from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
 
 MAX_TOTAL_INTERVALS = 60_000
 MAX_EULER_VALUES = 50_000_000

@@ -12,7 +12,7 @@ from raysim.cli.network import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from estimators.hidden.network import HiddenNetwork
+    from estimators.hidden.networks.network import HiddenNetwork
 
 logger = logging.getLogger(__name__)
 
@@ -105,8 +105,8 @@ def infer(
     TABLE is a CSV, TSV, xlsx or Parquet file with one row a person. DIR gets matrix.csv, members.csv, more
     tables, figures, and the fit. Run again, it reuses the bootstrap replicates that are there.
     """
+    from estimators.hidden.dynamics.process import check_rates, edge_matrix
     from estimators.hidden.infer import infer_network
-    from estimators.hidden.process import check_rates, edge_matrix
     from estimators.hidden.settings import Settings
     from raysim.hidden import outputs
     from raysim.hidden.adoption import Columns, read_adoption

@@ -12,8 +12,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import comb
 
 from estimators.errors import check_choice, check_integer, check_positive
-from estimators.hidden.block_network import BlockNetwork
 from estimators.hidden.infer import infer_network
+from estimators.hidden.networks.blocks import BlockNetwork
 from estimators.hidden.settings import Settings
 from raysim.engine.experiment import Columns, Experiment, Parameter, Point
 from raysim.engine.measures import Mean, Proportion, Quantile

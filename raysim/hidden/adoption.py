@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice
-from estimators.hidden.flows import Flows, check_size
-from estimators.hidden.time_grid import Clock
+from estimators.hidden.inputs.flows import Flows, check_size
+from estimators.hidden.inputs.time_grid import Clock
 from raysim.files.columns import Column
 from raysim.files.tables import Table, name_key, read_table
 from raysim.files.times import Times, read_times

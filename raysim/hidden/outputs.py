@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from estimators.errors import InputError
-from estimators.hidden.block_network import BlockNetwork
-from estimators.hidden.network import HiddenNetwork
+from estimators.hidden.networks.blocks import BlockNetwork
+from estimators.hidden.networks.network import HiddenNetwork
 from raysim.files.export import csv_text
 from raysim.files.times import Times
 from raysim.hidden.saving import FIT, encode_fit

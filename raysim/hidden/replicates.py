@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError
-from estimators.hidden.bootstrap import Bootstrap
-from estimators.hidden.estimate import Estimate
+from estimators.hidden.fitting.bootstrap import Bootstrap
 from estimators.hidden.infer import infer_network
+from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.settings import Settings
 from raysim.cluster.session import Session
 from raysim.engine.fingerprint import fingerprint

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from estimators.errors import InputError
-from estimators.hidden.block_network import BlockNetwork
-from estimators.hidden.edge_network import EdgeNetwork
-from estimators.hidden.features import Feature
-from estimators.hidden.network import HiddenNetwork
-from estimators.hidden.time_grid import Clock
+from estimators.hidden.inputs.features import Feature
+from estimators.hidden.inputs.time_grid import Clock
+from estimators.hidden.networks.blocks import BlockNetwork
+from estimators.hidden.networks.edge_function import EdgeNetwork
+from estimators.hidden.networks.network import HiddenNetwork
 from raysim.store.folder import Folder
 
 FIT = "fit.npz"

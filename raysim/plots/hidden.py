@@ -14,8 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from estimators.hidden.features import Feature, category_labels, numbers_of
-from estimators.hidden.network import EVERYONE, HiddenNetwork
+from estimators.hidden.inputs.features import Feature, category_labels, numbers_of
+from estimators.hidden.networks.network import EVERYONE, HiddenNetwork
 from raysim.plots.style import COLOURS
 
 _PANELS = 6

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from estimators.errors import check_integer, check_positive
-from estimators.hidden.flows import Flows
-from estimators.hidden.process import EdgeFunction, simulate, simulate_blocks
+from estimators.hidden.dynamics.process import EdgeFunction, simulate, simulate_blocks
+from estimators.hidden.inputs.flows import Flows
 
 THIRDS_MATRIX = np.array([[0.9, 0.1, 0.4], [0.1, 0.7, 0.0], [0.5, 0.2, 0.3]])
 TWITTER_MATRIX = np.array([[1, 0.3, 0.6, 0.8], [0, 0.25, 0, 0], [0.6, 0, 0, 0.3], [0.9, 0.05, 0.1, 0.7]])

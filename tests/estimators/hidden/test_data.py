@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from estimators import Flows, InputError
-from estimators.hidden.anchors import choose_anchors, nearest_anchor
-from estimators.hidden.features import learn_features, scale_features
+from estimators.hidden.inputs.anchors import choose_anchors, nearest_anchor
+from estimators.hidden.inputs.features import learn_features, scale_features
 
 NEVER = np.nan
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from estimators import InputError
-from estimators.hidden.euler import advance, schedule
-from estimators.hidden.mean_field import equilibrium, identifiability, solve, solve_blocks
-from estimators.hidden.process import edge_matrix, simulate, simulate_blocks
+from estimators.hidden.dynamics.mean_field import equilibrium, identifiability, solve, solve_blocks
+from estimators.hidden.dynamics.process import edge_matrix, simulate, simulate_blocks
+from estimators.hidden.snapshots.euler import advance, schedule
 from raysim.spreading.hidden_examples import THIRDS_MATRIX, TWITTER_MATRIX, TWITTER_SHARES, distance_decay
 from tests.naive import hidden as naive
 

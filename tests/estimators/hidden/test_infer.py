@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from estimators import Flows, InputError, infer_network
-from estimators.hidden import mixture_fit
-from estimators.hidden.bootstrap import run_here
-from estimators.hidden.process import simulate_blocks
+from estimators.hidden.dynamics.process import simulate_blocks
+from estimators.hidden.fitting.bootstrap import run_here
+from estimators.hidden.tracked import em
 from raysim.experiments.hidden_network import adjusted_rand_index, matched_test
 from raysim.spreading import hidden_examples as examples
 
@@ -160,8 +160,8 @@ def test_without_refining_the_estimate_is_the_subsamples_mean(data):
 
 
 def test_a_fit_that_is_stopped_early_says_so(data, monkeypatch, caplog):
-    climb = mixture_fit.Ascent.climb
-    monkeypatch.setattr(mixture_fit.Ascent, "climb", lambda self, start, *_, **__: climb(self, start, 0, 3))
+    climb = em.Ascent.climb
+    monkeypatch.setattr(em.Ascent, "climb", lambda self, start, *_, **__: climb(self, start, 0, 3))
     fit = infer_network(data.features, data.times, blocks=2, **QUICK)
     assert not fit.converged
     assert not fit.selection["converged"].any()

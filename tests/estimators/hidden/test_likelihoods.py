@@ -8,19 +8,19 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from estimators import Flows
-from estimators.hidden import mixture
-from estimators.hidden.anchors import nearest_anchor, smoother
-from estimators.hidden.constraints import Constraints, best_within
-from estimators.hidden.edge_likelihood import EdgeLikelihood
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.exposures import observed_exposures, predicted_exposures
-from estimators.hidden.histories import distinct_histories, outcome_layout
-from estimators.hidden.information import posterior_moments
-from estimators.hidden.intervals import Quadratic
-from estimators.hidden.mixture_fit import expect
+from estimators.hidden.inputs.anchors import nearest_anchor, smoother
+from estimators.hidden.optimize.constraints import Constraints, best_within
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.intervals import Quadratic
 from estimators.hidden.settings import Settings
-from estimators.hidden.snapshot_blocks import SnapshotBlocks
+from estimators.hidden.snapshots.blocks import SnapshotBlocks
 from estimators.hidden.study import Study
+from estimators.hidden.tracked import mixture
+from estimators.hidden.tracked.edge_function import EdgeLikelihood
+from estimators.hidden.tracked.em import expect
+from estimators.hidden.tracked.exposures import observed_exposures, predicted_exposures
+from estimators.hidden.tracked.histories import distinct_histories, outcome_layout
+from estimators.hidden.tracked.information import posterior_moments
 from tests.naive import hidden as naive
 
 SEEDS = st.integers(0, 2**32)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from estimators.hidden.process import simulate_blocks
+from estimators.hidden.dynamics.process import simulate_blocks
 
 
 @pytest.fixture(scope="session")

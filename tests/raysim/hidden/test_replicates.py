@@ -11,7 +11,7 @@ import pytest
 import ray
 
 from estimators import InputError, infer_network
-from estimators.hidden.bootstrap import Bootstrap
+from estimators.hidden.fitting.bootstrap import Bootstrap
 from raysim import Replicates, Results
 from raysim.cluster.actors import Actors
 from raysim.cluster.pool import WorkerError

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from estimators.hidden.estimate import Estimate
+from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.study import Study, stream
 
 

@@ -9,18 +9,18 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from estimators.errors import InputError
-from estimators.hidden.aggregation import bic
-from estimators.hidden.anchors import choose_anchors, default_bandwidth, nearest_anchor, smoother
-from estimators.hidden.bootstrap import Bootstrap, RunReplicates
-from estimators.hidden.constraints import Constraints
-from estimators.hidden.description import DRAWS, describe
-from estimators.hidden.edge_likelihood import EdgeLikelihood
-from estimators.hidden.edge_network import EdgeNetwork, rates_between, smoothed
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.intervals import inverse
-from estimators.hidden.quasi_newton import curvature, maximize, rate_units
-from estimators.hidden.snapshot_likelihood import SnapshotLikelihood
+from estimators.hidden.fitting.aggregation import bic
+from estimators.hidden.fitting.bootstrap import Bootstrap, RunReplicates
+from estimators.hidden.fitting.description import DRAWS, describe
+from estimators.hidden.inputs.anchors import choose_anchors, default_bandwidth, nearest_anchor, smoother
+from estimators.hidden.networks.edge_function import EdgeNetwork, rates_between, smoothed
+from estimators.hidden.optimize.constraints import Constraints
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.intervals import inverse
+from estimators.hidden.optimize.quasi_newton import curvature, maximize, rate_units
+from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
 from estimators.hidden.study import Study, stream
+from estimators.hidden.tracked.edge_function import EdgeLikelihood
 
 DEFAULT_PAIRS = 400
 FOLDS = 5

@@ -9,16 +9,16 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from estimators.errors import InputError
-from estimators.hidden.aggregation import Candidate, aggregate
-from estimators.hidden.block_network import BlockNetwork
-from estimators.hidden.bootstrap import Bootstrap, RunReplicates
-from estimators.hidden.description import DRAWS, describe
-from estimators.hidden.intervals import Z95, Quadratic, determined
-from estimators.hidden.network import EVERYONE
+from estimators.hidden.fitting.aggregation import Candidate, aggregate
+from estimators.hidden.fitting.bootstrap import Bootstrap, RunReplicates
+from estimators.hidden.fitting.description import DRAWS, describe
+from estimators.hidden.networks.blocks import BlockNetwork
+from estimators.hidden.networks.network import EVERYONE
+from estimators.hidden.optimize.intervals import Z95, Quadratic, determined
 from estimators.hidden.settings import DEFAULT_BLOCKS
-from estimators.hidden.snapshot_blocks import SnapshotBlocks
+from estimators.hidden.snapshots.blocks import SnapshotBlocks
 from estimators.hidden.study import Study, stream
-from estimators.hidden.tracked_blocks import TrackedBlocks
+from estimators.hidden.tracked.blocks import TrackedBlocks
 
 _EVERYBODY = slice(None)
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
 from estimators.errors import InputError, check_positive
-from estimators.hidden.process import EdgeFunction, check_rates, edge_matrix
+from estimators.hidden.dynamics.process import EdgeFunction, check_rates, edge_matrix
 
 
 class Identifiability(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from estimators.hidden.bootstrap import Bootstrap, Model
-from estimators.hidden.constraints import Constraints
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.intervals import Quadratic
+from estimators.hidden.fitting.bootstrap import Bootstrap, Model
+from estimators.hidden.optimize.constraints import Constraints
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.intervals import Quadratic
 from estimators.hidden.study import stream
 
 _PEOPLE_TO_MATCH = 5000

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimators.hidden.anchors import default_bandwidth, smoother
-from estimators.hidden.constraints import Constraints
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.intervals import Quadratic, held_at_bounds
-from estimators.hidden.mixture_fit import group_anchors
-from estimators.hidden.quasi_newton import curvature, maximize, rate_units
-from estimators.hidden.snapshot_likelihood import SnapshotLikelihood
+from estimators.hidden.inputs.anchors import default_bandwidth, smoother
+from estimators.hidden.optimize.constraints import Constraints
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.intervals import Quadratic, held_at_bounds
+from estimators.hidden.optimize.quasi_newton import curvature, maximize, rate_units
+from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
 from estimators.hidden.study import Study
+from estimators.hidden.tracked.em import group_anchors
 
 
 class SnapshotBlocks:

@@ -10,10 +10,10 @@ import math
 import numpy as np
 from scipy import sparse
 
-from estimators.hidden.exposures import exposures_of
-from estimators.hidden.flows import Flows
-from estimators.hidden.histories import outcome_layout
-from estimators.hidden.mixture_fit import TRACE
+from estimators.hidden.inputs.flows import Flows
+from estimators.hidden.tracked.em import TRACE
+from estimators.hidden.tracked.exposures import exposures_of
+from estimators.hidden.tracked.histories import outcome_layout
 from estimators.jit import reordered
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from estimators.errors import InputError
-from estimators.hidden.anchors import nearest_anchor, smoother
-from estimators.hidden.flows import as_table
-from estimators.hidden.mean_field import Identifiability, identifiability
-from estimators.hidden.network import EVERYONE, HiddenNetwork
-from estimators.hidden.time_grid import interval_of
+from estimators.hidden.dynamics.mean_field import Identifiability, identifiability
+from estimators.hidden.inputs.anchors import nearest_anchor, smoother
+from estimators.hidden.inputs.flows import as_table
+from estimators.hidden.inputs.time_grid import interval_of
+from estimators.hidden.networks.network import EVERYONE, HiddenNetwork
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

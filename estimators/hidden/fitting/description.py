@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.integrate import cumulative_trapezoid
 
-from estimators.hidden.bootstrap import Bootstrap
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.features import Feature, category_labels, numbers_of
-from estimators.hidden.flows import Cascade, Flows
-from estimators.hidden.histories import outcome_layout
-from estimators.hidden.intervals import determined
-from estimators.hidden.mean_field import solve_blocks
-from estimators.hidden.network import group_labels
+from estimators.hidden.dynamics.mean_field import solve_blocks
+from estimators.hidden.fitting.bootstrap import Bootstrap
+from estimators.hidden.inputs.features import Feature, category_labels, numbers_of
+from estimators.hidden.inputs.flows import Cascade, Flows
+from estimators.hidden.networks.network import group_labels
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.intervals import determined
+from estimators.hidden.tracked.histories import outcome_layout
 
 DRAWS = 200
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from estimators.errors import InputError
-from estimators.hidden.time_grid import MAX_INTERVALS, Clock, interval_of, time_grid
+from estimators.hidden.inputs.time_grid import MAX_INTERVALS, Clock, interval_of, time_grid
 
 MAX_CASCADES = 1000
 MAX_RECORDS = 200_000_000

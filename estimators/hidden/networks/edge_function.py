@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from estimators.hidden.anchors import smoother
-from estimators.hidden.intervals import Z95
-from estimators.hidden.network import HiddenNetwork
+from estimators.hidden.inputs.anchors import smoother
+from estimators.hidden.networks.network import HiddenNetwork
+from estimators.hidden.optimize.intervals import Z95
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

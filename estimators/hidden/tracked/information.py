@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from estimators.hidden import mixture
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.exposures import exposures_of
-from estimators.hidden.histories import Histories
-from estimators.hidden.mixture_fit import TRACE, expect, hazard_floor
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.tracked import mixture
+from estimators.hidden.tracked.em import TRACE, expect, hazard_floor
+from estimators.hidden.tracked.exposures import exposures_of
+from estimators.hidden.tracked.histories import Histories
 from estimators.jit import kernel
 
 _MAX_VALUES = 4_000_000  # in one table

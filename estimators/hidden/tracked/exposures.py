@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from estimators.hidden.histories import Layout
+from estimators.hidden.tracked.histories import Layout
 from estimators.jit import kernel
 
 # The bias below grows as the root of the number of cascades, against the standard error.

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.exposures import exposures_of
-from estimators.hidden.histories import Histories, distinct_histories
-from estimators.hidden.information import Information
-from estimators.hidden.intervals import Quadratic, held_at_bounds, inverse
-from estimators.hidden.mixture_fit import Ascent, expect, posteriors_of, search, shrunk
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.intervals import Quadratic, held_at_bounds, inverse
 from estimators.hidden.study import Study
+from estimators.hidden.tracked.em import Ascent, expect, posteriors_of, search, shrunk
+from estimators.hidden.tracked.exposures import exposures_of
+from estimators.hidden.tracked.histories import Histories, distinct_histories
+from estimators.hidden.tracked.information import Information
 
 _LOOSE, _TIGHT = 2e-2, 3e-3
 

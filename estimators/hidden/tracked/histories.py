@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from estimators.hidden.flows import Flows
+from estimators.hidden.inputs.flows import Flows
 
 
 class Layout(NamedTuple):

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from estimators.hidden.histories import Layout
+from estimators.hidden.tracked.histories import Layout
 from estimators.jit import kernel
 
 

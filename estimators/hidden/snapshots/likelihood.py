@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.errors import InputError
-from estimators.hidden.anchors import default_bandwidth, log_kernel, smoother
-from estimators.hidden.euler import Schedule, advance, retreat
-from estimators.hidden.flows import Flows
+from estimators.hidden.inputs.anchors import default_bandwidth, log_kernel, smoother
+from estimators.hidden.inputs.flows import Flows
+from estimators.hidden.snapshots.euler import Schedule, advance, retreat
 from estimators.jit import reordered
 
 MAX_VALUES = 400_000_000

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimators.hidden import mixture
-from estimators.hidden.anchors import cluster
-from estimators.hidden.constraints import Constraints, best_within
-from estimators.hidden.estimate import Estimate
-from estimators.hidden.exposures import exposures_of
-from estimators.hidden.histories import Histories
+from estimators.hidden.inputs.anchors import cluster
+from estimators.hidden.optimize.constraints import Constraints, best_within
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.tracked import mixture
+from estimators.hidden.tracked.exposures import exposures_of
+from estimators.hidden.tracked.histories import Histories
 
 MAX_STEPS = 3000
 

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from estimators.errors import InputError, check_choice, check_integer
-from estimators.hidden.features import Feature, scale_features
-from estimators.hidden.flows import as_table
-from estimators.hidden.intervals import Z95, determined
-from estimators.hidden.mean_field import check_fractions
-from estimators.hidden.process import EdgeFunction, check_rates, edge_matrix, infections
-from estimators.hidden.time_grid import Clock
+from estimators.hidden.dynamics.mean_field import check_fractions
+from estimators.hidden.dynamics.process import EdgeFunction, check_rates, edge_matrix, infections
+from estimators.hidden.inputs.features import Feature, scale_features
+from estimators.hidden.inputs.flows import as_table
+from estimators.hidden.inputs.time_grid import Clock
+from estimators.hidden.optimize.intervals import Z95, determined
 
 EVERYONE = "all"
 MAX_TEST_POINTS = 2000

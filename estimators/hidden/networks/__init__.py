@@ -1,0 +1,1 @@
+"""The fitted networks that users hold."""

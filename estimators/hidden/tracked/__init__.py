@@ -1,0 +1,1 @@
+"""The default likelihood, which follows each person from one sighting to the next."""
