@@ -44,6 +44,11 @@ def aligned(
     return room[start : start + size].reshape(shape)
 
 
+def empty_rows(shape: tuple[int, ...], lanes: tuple[int, ...]) -> np.ndarray:
+    """Rows of plain floats if `lanes` is (), and else of vectors."""
+    return aligned((*shape, *lanes)) if lanes else np.empty(shape)
+
+
 def in_lanes(values: np.ndarray) -> np.ndarray:
     """(outbreaks, ...) as (blocks, ..., `LANES`). Spare lanes repeat the first outbreaks.
 
@@ -73,13 +78,9 @@ def _as(kind: Any, context: Any, builder: Any, value: Any, given: Any) -> Any:
 
 
 def _row_kind(array: Any) -> Any:
-    return (
-        None
-        if array.layout != "C" or array.dtype != types.float64
-        else _LANES
-        if array.ndim == 2
-        else types.float64
-    )
+    if array.layout != "C" or array.dtype != types.float64:
+        raise TypeError(f"rows are contiguous floats, not {array}")
+    return _LANES if array.ndim == 2 else types.float64
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from estimators.errors import InputError
 from estimators.graph.adjacency import Adjacency, simple_adjacency
+from estimators.graph.components import component_numbers
 
 if TYPE_CHECKING:
     import igraph
@@ -145,23 +146,19 @@ class Network:
     @cached_property
     def components(self) -> np.ndarray:
         """The number of each node's connected component, counted in the order of their first nodes."""
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import connected_components
+        return component_numbers(self.adjacency)
 
-        offsets, neighbours = (array.view(np.int32) for array in self.adjacency)
-        matrix = csr_array((np.ones(len(neighbours)), neighbours, offsets), shape=(self.nodes,) * 2)
-        # The matrix is symmetric, so its strong components are the components, and need no transpose.
-        found = connected_components(matrix, connection="strong")[1]
-        first_nodes = np.unique(found, return_index=True)[1]
-        return np.argsort(np.argsort(first_nodes))[found]
+    @cached_property
+    def is_connected(self) -> bool:
+        return not self.components.any()
 
     def largest_component(self) -> "Network":
         """The largest connected component; among equals, the one with the smallest label."""
-        return self.component(int(np.bincount(self.components).argmax()))
+        return self.component(0 if self.is_connected else int(np.bincount(self.components).argmax()))
 
     def component(self, number: int) -> "Network":
         """One connected component, by its number in `components`."""
-        if not self.components.any():
+        if self.is_connected:
             return self
         if number not in self._extracted:
             self._extracted[number] = self._extract(self.components == number)

@@ -21,7 +21,7 @@ from estimators.source.methods import (
 )
 from estimators.source.observations import Observations, Scores, since_first_report
 from estimators.source.ranking import ranks
-from estimators.source.reports import reports_of
+from estimators.source.reports import Reports, reports_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,32 +73,25 @@ def locate(
     if as_chances or (weighted is None and locator.fits is None):
         weighted = as_chances
     network = _with_weights(network, weighted, as_chances)
-    observers, times, _ = reports = reports_of(network, arrivals)
+    reports = reports_of(network, arrivals)
     step = reports.step(step)
 
-    scores, rank = np.full(network.nodes, -np.inf), np.full(network.nodes, network.nodes)
     evidence = None
-    reached = network.components[observers[~np.isnan(times)]]
-    if len(reached) < 2:
-        reason = f"it takes two reports, and there {'is one' if len(reached) else 'are none'}"
-    elif (reached != reached[0]).any():
-        reason = "no node is connected to all the observers that reported"
+    if reason := _why_unlocatable(network, reports):
+        scores = Scores(np.full((1, network.nodes), -np.inf))
     else:
-        reason = "beta is 0" if locator.needs_beta and mean == 0 else "the score is undefined for these times"
-        component = network.component(reached[0])
-        members = np.flatnonzero(network.components == reached[0])
-        inside = network.components[observers] == reached[0]
+        component, members, observers, times = _reached_component(network, reports)
         observations = Observations(
             network=component,
-            observers=np.searchsorted(members, observers[inside]),
-            times=since_first_report(times[None, inside]) / step,
+            observers=observers,
+            times=since_first_report(times[None]) / step,
             beta=np.array([mean_beta(component, mean, as_chances=as_chances)]),
             nearest_observers=np.array([nearest_observers or default_nearest_observers(network.nodes)]),
             contacts=contacts_of(component, as_chances=as_chances),
         )
-        found: Scores = locator.score(observations)
-        scores[members] = found.values[0]
-        rank[members] = np.where(found.values[0] > -np.inf, ranks(found), network.nodes)
+        scores = locator.score(observations)
+        if component is not network:
+            scores = _on_all_nodes(scores, members, network.nodes)
         evidence = locator.fits and Evidence(
             setting=observations.once(setting_of),
             members=members,
@@ -109,16 +102,45 @@ def locate(
             step=step,
             moment=reports.moment,
         )
-    if scores.max() == -np.inf:
+        reason = "beta is 0" if locator.needs_beta and mean == 0 else "the score is undefined for these times"
+    values = scores.values[0]
+    if values[values.argmax()] == -np.inf:
         logger.warning("All nodes tie: %s.", reason)
     return Location(
         method=method,
         labels=network.labels,
-        scores=scores,
-        ranks=rank,
+        scores=values,
+        ranks=ranks(scores),
         has_probabilities=locator.fits is not None,
         evidence=evidence,
     )
+
+
+def _why_unlocatable(network: Network, reports: Reports) -> str | None:
+    silent = np.isnan(reports.times)
+    if (count := len(silent) - np.count_nonzero(silent)) < 2:
+        return f"it takes two reports, and there {'is one' if count else 'are none'}"
+    if not network.is_connected and np.ptp(network.components[reports.observers[~silent]]):
+        return "no node is connected to all the observers that reported"
+    return None
+
+
+def _reached_component(network: Network, reports: Reports) -> tuple[Network, Any, np.ndarray, np.ndarray]:
+    """The outbreak's component, the index of its nodes in the network, and its own observers and times."""
+    observers, times, _ = reports
+    if network.is_connected:
+        return network, slice(None), observers, times
+    number = network.components[observers[np.nanargmin(times)]]
+    members, inside = np.flatnonzero(network.components == number), network.components[observers] == number
+    return network.component(number), members, np.searchsorted(members, observers[inside]), times[inside]
+
+
+def _on_all_nodes(scores: Scores, members: np.ndarray, nodes: int) -> Scores:
+    values, tiebreak = np.full((1, nodes), -np.inf), np.zeros((1, nodes))
+    values[:, members] = scores.values
+    if scores.tiebreak is not None:
+        tiebreak[:, members] = scores.tiebreak
+    return Scores(values, tiebreak)
 
 
 def _with_weights(graph: Any, weighted: bool | None, as_chances: bool) -> Network:

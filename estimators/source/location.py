@@ -28,7 +28,7 @@ class Evidence:
     """What calibration needs of one outbreak, on the component whose nodes are `members`."""
 
     setting: Setting
-    members: np.ndarray
+    members: np.ndarray | slice
     times: np.ndarray
     beta: float
     fit: Fit

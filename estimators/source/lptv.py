@@ -3,7 +3,7 @@
 import numpy as np
 
 from estimators.jit import kernel
-from estimators.lanes import aligned, in_lanes, load
+from estimators.lanes import empty_rows, in_lanes, load
 from estimators.source.contrasts import ROWS, SUMS, as_reports, log_likelihood, prune
 from estimators.source.observations import Observations, Scores
 from estimators.source.routes import Routes, find_routes
@@ -44,8 +44,8 @@ def _likelihoods(observations: Observations, scales: list[float]) -> np.ndarray:
         in_lanes(reports),
         mean_delay,
         np.concatenate([beta] * len(scales)),
-        aligned((ROWS * network.nodes, *lanes)),
-        aligned((SUMS, *lanes)),
+        empty_rows((ROWS * network.nodes,), lanes),
+        empty_rows((SUMS,), lanes),
     )
     return scores.reshape(3, len(scales), len(beta), network.nodes)
 

@@ -44,7 +44,7 @@ class Observations:
 class Scores(NamedTuple):
     """`values` is (outbreaks, nodes). Higher is likelier, and -inf ranks last.
 
-    `tiebreak` has the same shape, and orders the nodes whose values are equal.
+    `tiebreak` has the same shape, and orders the nodes whose values are equal. It is 0 beside -inf.
     """
 
     values: np.ndarray

@@ -8,7 +8,7 @@ from estimators.graph.adjacency import Adjacency
 from estimators.graph.bits import ONE, WORD
 from estimators.graph.waves import Wave, advance, start_wave
 from estimators.jit import borrowing, kernel
-from estimators.lanes import aligned, in_lanes, load, store
+from estimators.lanes import empty_rows, in_lanes, load, store
 from estimators.source.observations import Observations, Scores
 
 _TWO, _THREE, _EIGHT, _BYTE = (np.uint64(number) for number in (2, 3, 8, 255))
@@ -17,15 +17,28 @@ _TABLE_ROWS = 8 * 256 * 2
 
 def pearson(observations: Observations) -> Scores:
     """Eq. 4, and -inf where the times or a candidate's distances are all equal."""
-    network, reported = observations.network, ~np.isnan(observations.times)
-    used = reported.any(axis=0)
-    # Two rows an observer: 1 and its time if it reported, and else 0 and 0.
-    reports = np.stack([reported, np.where(reported, observations.times, 0)], axis=2)[:, used]
-    rows = in_lanes(reports.reshape(len(reports), -1))
-    sums = aligned((len(rows), 3 * network.nodes, *rows.shape[2:]))
-    tables = aligned((len(rows), _TABLE_ROWS, *rows.shape[2:]))
-    _sum_distances(network.adjacency, observations.observers[used], rows, tables, sums)
-    return Scores(_correlations(sums.reshape(len(rows), network.nodes, 3, -1), observations.times))
+    network, times = observations.network, observations.times
+    observers, reports = _as_reports(observations.observers, times)
+    rows = in_lanes(reports)
+    sums = empty_rows((len(rows), 3 * network.nodes), rows.shape[2:])
+    tables = empty_rows((len(rows), _TABLE_ROWS), rows.shape[2:])
+    _sum_distances(network.adjacency, observers, rows, tables, sums)
+    return Scores(_correlations(sums.reshape(len(rows), network.nodes, 3, -1), times))
+
+
+@kernel
+def _as_reports(observers: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The observers that ever report, and two rows for each: 1 and its time if it did, and else 0 and 0."""
+    used, reports = np.empty(len(observers), np.int64), np.zeros((len(times), 2 * len(observers)))
+    count = 0
+    for observer in range(len(observers)):
+        used[count], heard = observers[observer], False
+        for outbreak in range(len(times)):
+            if not math.isnan(times[outbreak, observer]):
+                reports[outbreak, 2 * count], reports[outbreak, 2 * count + 1] = 1, times[outbreak, observer]
+                heard = True
+        count += heard
+    return used[:count], reports
 
 
 @kernel

@@ -39,21 +39,17 @@ def outranks(score: float, tiebreak: float, other_score: float, other_tiebreak: 
 
 def quality(scores: Scores, hops_to_source: np.ndarray) -> Quality:
     """Judge every outbreak's scores against the source, which is the node at 0 hops."""
-    return Quality(*_quality(scores.values, _tiebreak(scores), hops_to_source))
+    tiebreak = np.zeros_like(scores.values) if scores.tiebreak is None else scores.tiebreak
+    return Quality(*_quality(scores.values, tiebreak, hops_to_source))
 
 
 def ranks(scores: Scores) -> np.ndarray:
     """For each node of the first outbreak, the number of nodes that score at least as high."""
-    values, tiebreak = scores.values[0], _tiebreak(scores)[0]
-    order = np.argsort(values)
-    rank = _ranks(values, order)
-    if tiebreak.any():
+    values = scores.values[0]
+    rank = _ranks(values, values.argsort())
+    if scores.tiebreak is not None and np.count_nonzero(tiebreak := scores.tiebreak[0]):
         rank = _ranks_within(rank, tiebreak, np.lexsort((tiebreak, -rank)))
     return rank
-
-
-def _tiebreak(scores: Scores) -> np.ndarray:
-    return np.zeros_like(scores.values) if scores.tiebreak is None else scores.tiebreak
 
 
 @kernel
