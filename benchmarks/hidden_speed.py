@@ -4,9 +4,7 @@ python -m benchmarks.hidden_speed [fit] [command] [scale]
 """
 
 import argparse
-import os
-import subprocess
-import sys
+import functools
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,16 +17,18 @@ from scipy.cluster.vq import kmeans2
 from scipy.optimize import Bounds, minimize
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import Process, python, wall_seconds
 from estimators import Flows
-from estimators.hidden.fitting.edge_function import EdgeModel
-from estimators.hidden.inputs.flows import as_table
+from estimators.hidden.fitting.edge_model import EdgeModel
+from estimators.hidden.inputs.tables import as_table
 from estimators.hidden.settings import Settings
 from estimators.hidden.study import Study
 from estimators.hidden.tracked import em
 from estimators.hidden.tracked.blocks import TrackedBlocks
 from raysim.spreading import hidden_examples as examples
 
-PATIENCE = 300
+BLOCKS = ("--blocks", "3,4,5")
+PATIENCE = 500
 """Finite differences are stopped once they have taken this many times as long."""
 
 
@@ -73,21 +73,21 @@ def edge_function(likelihood: str) -> None:
     )
     model = EdgeModel(Study.of(as_table(features, "features", "x"), (), flows, settings))
     ours: Any = model.likelihood
-    seconds, estimate = timed(lambda: model.fit_weights(ours, model.constraints, False), 3)
+    seconds, estimate = timed(lambda: model.fit_weights(ours, model.constraints, False), 9)
     if likelihood == "tracked":
-        basis = ours.basis[ours.infected]
+        basis = ours.basis[ours.infections[0]]
 
         def log_likelihood(rates: np.ndarray) -> float:
-            hazards = np.einsum("ip,ip->i", basis, (ours.windows @ rates.T)[ours.window]) + 1e-12
+            hazards = np.einsum("ip,ip->i", basis, (ours.windows @ rates.T)[ours.infections[1]]) + 1e-12
             return np.log(-np.expm1(-hazards)).sum() - np.vdot(ours.survived, rates)
     else:
         steps = ours.likelihood
         onto, plan = steps.onto_people.astype(float).reshape(100, 200, -1), steps.plan
-        statuses = np.array([cascade.statuses()[:, 1:] for cascade in flows.cascades], bool)
+        statuses = np.array([cascade.after[:, None] <= np.arange(1, 6) for cascade in flows.cascades])
 
         def log_likelihood(rates: np.ndarray) -> float:
             pressure, state = ours.basis @ rates[:, :-1] @ ours.basis.T * plan.shares, steps.initial
-            for _ in range(plan.starts[1]):
+            for _ in range(len(plan.starts) - 1):
                 state = state + (1 - state) * np.minimum(plan.dt[0] * state @ pressure.T, 1)
             chances = 1e-6 + (1 - 2e-6) * onto @ state.reshape(100, 5, -1).transpose(0, 2, 1)
             return np.log(np.where(statuses, chances, 1 - chances)).sum()
@@ -105,15 +105,18 @@ def blocks() -> None:
     rng = np.random.default_rng(0)
     data = examples.twitter_example(rng, people=10_000)
     study = Study.of(
-        as_table(data.features, "features", "x"), (), Flows.from_times(np.ceil(data.times)), Settings()
+        as_table(data.features, "features", "x"),
+        (),
+        Flows.from_times(np.ceil(data.times)),
+        Settings(blocks=(4,)),
     )
-    model = TrackedBlocks(study, [4])
+    model = TrackedBlocks(study)
     histories, layout = model.histories, model.histories.layout
     found = model.refine([model.search(4, False, rng)], False)
     exposures = model.exposures(found)
     ascent = em.Ascent(histories, 4, False, model.constraints, exposures)
-    start = em.grouped(ascent, 0.95 * np.eye(4)[found.memberships.argmax(axis=1)] + 0.0125)
-    seconds, estimate = timed(lambda: ascent.climb(start, 3e-3), 3)
+    start = ascent.start_from(0.95 * np.eye(4)[found.memberships.argmax(axis=1)] + 0.0125)
+    seconds, estimate = timed(lambda: ascent.climb(start, 3e-3), 9)
     cumulative = exposures.reshape(4, -1, 5)[:, :-1].cumsum(axis=1)
     outcomes = layout.first[histories.cells[:, 1:] - histories.anchors]
 
@@ -139,42 +142,48 @@ def fits() -> None:
     edge_function("snapshots")
 
 
-def run_command(folder: Path, people: int, workers: int) -> tuple[np.ndarray, float, float, float]:
-    """The features, and the wall time of `raysim infer`; for one worker also its CPU time and peak GB."""
-    data, table = examples.twitter_example(np.random.default_rng(0), people=people), folder / f"{people}.csv"
-    columns = np.column_stack([data.features.round(4), np.ceil(data.times)])
-    pd.DataFrame(columns, columns=[*"abcde", *"wxyz"]).to_csv(table, index=False)
-    arguments = f"--time w,x,y,z --features a,b,c,d,e --blocks 3,4,5 --workers {workers} --out".split()
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "raysim", "infer", table, *arguments, tempfile.mkdtemp(dir=folder)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        errors = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(errors)
-    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return data.features, time.perf_counter() - began, usage.ru_utime + usage.ru_stime, gigabytes
+def run_command(folder: Path, people: int, *options: str, **environment: str) -> Process:
+    table = folder / f"{people}.csv"
+    if not table.exists():
+        data = examples.twitter_example(np.random.default_rng(0), people=people)
+        columns = np.column_stack([data.features.round(4), np.ceil(data.times)])
+        pd.DataFrame(columns, columns=[*"abcde", *"wxyz"]).to_csv(table, index=False)
+    arguments = [
+        "--time",
+        "w,x,y,z",
+        "--features",
+        "a,b,c,d,e",
+        "--out",
+        tempfile.mkdtemp(dir=folder),
+        *options,
+    ]
+    return python("-m", "raysim", "infer", table, *arguments, environment=environment)
 
 
 def command() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        run_command(Path(folder), 1000, 1)  # compiles
-        features, wall, _, _ = run_command(Path(folder), 100_000, 2)
-        began = time.perf_counter()
-        kmeans2(features, 100, iter=50, rng=0)
-        unit = time.perf_counter() - began
-        alone = run_command(Path(folder), 100_000, 1)[1]
-    print(f"raysim infer, 100,000 people: {wall:.1f} s on 2 workers, {alone:.1f} s without Ray")
-    print(
-        f"  kmeans2 {unit:.2f} s, so {wall / unit:.1f} and {alone / unit:.1f} times that (target at most 10)"
-    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        cold, warm = (run_command(folder, 1000, *BLOCKS, NUMBA_CACHE_DIR=name).seconds for _ in range(2))
+        print(f"raysim infer, 1,000 people: {warm:.1f} s, and {cold:.1f} s on first use")
+        run_command(folder, 1000, *BLOCKS)  # fills the usual cache
+        for label, options in (("on 2 workers", ("--workers", "2")), ("by default", ())):
+            seconds = run_command(folder, 100_000, *BLOCKS, *options).seconds
+            features = pd.read_csv(folder / "100000.csv", usecols=range(5)).to_numpy().copy()
+            unit = wall_seconds(functools.partial(kmeans2, features, 100, iter=50, rng=0))
+            print(
+                f"raysim infer, 100,000 people, {label}: {seconds:.1f} s, which is {seconds / unit:.1f} times "
+                f"kmeans2's {unit:.2f} s (target at most 10)"
+            )
 
 
 def scale() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for people in (100_000, 300_000, 1_000_000):
-            _, _, seconds, gigabytes = run_command(Path(folder), people, 1)
-            print(f"raysim infer, {people:,} people: {seconds:.1f} s of CPU, {gigabytes:.2f} GB (target 2)")
+        for model, options in (("blocks", BLOCKS), ("edge function", ("--model", "function"))):
+            for people in (100_000, 1_000_000):
+                seconds, gigabytes, _ = run_command(Path(folder), people, *options, "--workers", "1")
+                print(
+                    f"raysim infer, {model}, {people:,} people: {seconds:.1f} s, {gigabytes:.2f} GB (target 2)"
+                )
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from estimators import BlockNetwork, Flows, infer_network
-from estimators.hidden.dynamics.process import EdgeFunction, simulate_blocks
+from estimators.hidden.dynamics.given import EdgeFunction
+from estimators.hidden.dynamics.process import simulate_blocks
 from raysim.experiments.hidden_network import adjusted_rand_index, matched_test
 from raysim.spreading import hidden_examples as examples
 

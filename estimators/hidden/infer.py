@@ -10,7 +10,8 @@ from estimators.errors import InputError
 from estimators.hidden.fitting.blocks import fit_blocks
 from estimators.hidden.fitting.bootstrap import RunReplicates, run_here
 from estimators.hidden.fitting.edge_function import fit_edge_function
-from estimators.hidden.inputs.flows import Flows, as_table
+from estimators.hidden.inputs.flows import Flows
+from estimators.hidden.inputs.tables import as_table
 from estimators.hidden.settings import Settings
 from estimators.hidden.study import Study
 
@@ -46,14 +47,12 @@ def infer_network(
         raise InputError(
             "start, step and end have no effect on snapshots or other ready Flows; leave them out"
         )
+    coded = [categorical] if isinstance(categorical, str) else categorical
+    fit = fit_blocks if checked.model == "blocks" else fit_edge_function
     # The matrices are small, and one thread gives the same bits here as on any worker.
     with threadpool_limits(1):
-        study = Study.of(
-            table, [categorical] if isinstance(categorical, str) else categorical, times, checked
-        )
-        network = (fit_blocks if checked.model == "blocks" else fit_edge_function)(
-            study, table, run_replicates
-        )
+        study = Study.of(table, coded, times, checked, getattr(run_replicates, "local_workers", 0))
+        network = fit(study, table, run_replicates)
     if not network.converged:
         logger.warning("The fit did not converge; see its notes.")
     return network

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from estimators.errors import InputError, check_choice, check_integer, check_number, check_positive
 from estimators.hidden.inputs.anchors import METHODS
+from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.optimize.constraints import PENALTIES
 from estimators.hidden.snapshots.euler import SOLVERS
 
 MODELS = ("blocks", "function")
 LIKELIHOODS = ("tracked", "snapshots")
 DEFAULT_BLOCKS = (1, 2, 3, 4, 5, 6)
+DEFAULT_PAIRS = 400
 MAX_BLOCKS = 20
 MAX_ANCHORS = 4000
 MAX_PAIRS = 2500
@@ -80,6 +84,17 @@ class Settings:
         """Stop if a setting was given that the tracked likelihood has no use for."""
         unused = ("bandwidth",) if self.model == "blocks" else ("anchors", "anchor_method")
         self.refuse("the tracked likelihood; choose the likelihood 'snapshots' too", "dt", "solver", *unused)
+
+    @property
+    def points(self) -> int:
+        """How many an edge function has. Its weights lie on their pairs."""
+        return math.isqrt(self.pairs or DEFAULT_PAIRS)
+
+    def euler_step(self, flows: Flows) -> float:
+        """dt, in spans."""
+        if self.dt is None:
+            return float(np.median(flows.all_widths())) / 10
+        return max(flows.in_spans(self.dt, 1), 1e-30)
 
     def refuse(self, case: str, *names: str) -> None:
         """Stop if one of these settings was given, since it would be ignored."""

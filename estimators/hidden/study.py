@@ -1,6 +1,7 @@
 """The data made ready for any of the fits: scaled features, anchors, and settings in spans."""
 
 import hashlib
+import itertools
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -9,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from estimators.errors import InputError
+from estimators.hidden.footprint import Footprint
 from estimators.hidden.inputs.anchors import choose_anchors, nearest_anchor
-from estimators.hidden.inputs.features import Feature, learn_features, scale_features
+from estimators.hidden.inputs.cascade import Cascade
+from estimators.hidden.inputs.features import Feature, dimensions, learn_features, scale_features
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.optimize.constraints import Constraints
-from estimators.hidden.settings import MAX_ANCHORS, Settings
-from estimators.hidden.snapshots.euler import schedule
-from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
+from estimators.hidden.settings import DEFAULT_BLOCKS, MAX_ANCHORS, Settings
 
 MAX_TOTAL_INTERVALS = 60_000
-MAX_EULER_VALUES = 50_000_000
 
 _STREAMS = ("anchors", "partners", "points", "folds", "search", "draws", "replicate")
 
@@ -30,7 +30,10 @@ def stream(seed: int, purpose: str, *index: int) -> np.random.Generator:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Study:
-    """`points` are the scaled features. `mean_rate` is a rough rate per span, were everybody alike."""
+    """`points` are the scaled features, and `blocks` the numbers to choose from.
+
+    `mean_rate` is a rough rate per span, were everybody alike.
+    """
 
     flows: Flows
     settings: Settings
@@ -38,24 +41,37 @@ class Study:
     points: np.ndarray
     anchors: np.ndarray
     anchor_of: np.ndarray
+    blocks: tuple[int, ...]
     mean_rate: float
+    footprint: Footprint
     notes: tuple[str, ...]
 
     @classmethod
     def of(
-        cls, table: pd.DataFrame, categorical: Collection[str], flows: Flows, settings: Settings
+        cls,
+        table: pd.DataFrame,
+        categorical: Collection[str],
+        flows: Flows,
+        settings: Settings,
+        workers: int = 0,
     ) -> "Study":
+        """`workers` is the number of other processes on this machine that will fit replicates."""
         _check(len(table), flows)
         settings = _with_likelihood(settings, flows)
         features, notes = learn_features(table, categorical)
-        points = scale_features(features, table)
         count = settings.anchors or min(100, max(6, round(math.sqrt(flows.people))))
+        if settings.anchor_method == "all":
+            count = len(table.drop_duplicates())
+            if count > MAX_ANCHORS:
+                raise InputError(
+                    f"the anchor method 'all' would take {count:,} anchors; at most {MAX_ANCHORS:,} "
+                    "are allowed, so use 'kmeans' or 'sample'"
+                )
+        footprint = Footprint.of(flows, settings, dimensions(features), min(count, flows.people))
+        footprint.check(min(workers, settings.subsamples))
+        points = scale_features(features, table)
         anchors = choose_anchors(points, count, settings.anchor_method, stream(settings.seed, "anchors"))
-        if len(anchors) > MAX_ANCHORS:
-            raise InputError(
-                f"the anchor method 'all' would take {len(anchors):,} anchors; at most {MAX_ANCHORS:,} "
-                "are allowed, so use 'kmeans' or 'sample'"
-            )
+        blocks = _block_counts(settings, flows, len(anchors), notes) if settings.model == "blocks" else ()
         if settings.anchors and len(anchors) < settings.anchors:
             notes.append(f"The features give only {len(anchors)} distinct anchors.")
         reacted = np.zeros(flows.people, bool)
@@ -73,45 +89,41 @@ class Study:
             points=points,
             anchors=anchors,
             anchor_of=nearest_anchor(points, anchors),
+            blocks=blocks,
+            footprint=footprint,
             mean_rate=_mean_rate(flows),
             notes=(*flows.notes, *notes),
         )
-
-    def in_spans(self, value: float, power: int) -> float:
-        """A setting whose unit is time to this power, in spans. It is rounded as the intervals are."""
-        return float(np.float32(min(value / self.flows.span**power, 1e30)))
 
     def constraints(self, default_penalty: str) -> Constraints:
         """Without a given strength, a penalty is that of a normal prior as wide as the mean rate."""
         given = self.settings
         penalty = given.penalty or default_penalty
-        strength = 0.5 / self.mean_rate**2 if given.strength is None else self.in_spans(given.strength, 2)
+        strength = (
+            0.5 / self.mean_rate**2 if given.strength is None else self.flows.in_spans(given.strength, 2)
+        )
         return Constraints(
             penalty=penalty,
             strength=0.0 if penalty in ("none", "weak") else strength,
             mean_rate=self.mean_rate,
-            max_rate=math.inf if given.max_rate is None else self.in_spans(given.max_rate, -1),
+            max_rate=math.inf if given.max_rate is None else self.flows.in_spans(given.max_rate, -1),
         )
 
     def outside_choices(self) -> tuple[bool, ...]:
         return (True, False) if self.settings.outside is None else (self.settings.outside,)
 
-    def snapshot_likelihood(self) -> SnapshotLikelihood:
-        given = self.settings
-        widths = np.concatenate([self.flows.widths(cascade) for cascade in self.flows.cascades])
-        dt = float(np.median(widths)) / 10 if given.dt is None else self.in_spans(given.dt, 1)
-        if max(widths.sum() / max(dt, 1e-30), len(widths)) * len(self.anchors) > MAX_EULER_VALUES:
-            raise InputError(
-                f"dt is {dt * self.flows.span:g}, which makes over {MAX_EULER_VALUES:,} steps × anchors; "
-                "give a longer dt or fewer anchors"
-            )
-        shares = np.bincount(self.anchor_of, minlength=len(self.anchors)) / self.flows.people
-        plan = schedule(widths, dt, shares, given.solver or "exact", stream(given.seed, "partners"))
-        return SnapshotLikelihood(self.points, self.flows, self.anchors, plan)
+    @property
+    def fitted_blocks(self) -> list[int]:
+        """One block is always fitted, as the baseline of the held-out likelihood."""
+        return sorted({1, *self.blocks})
+
+    def variants(self) -> list[tuple[int, bool]]:
+        """Each number of blocks, with outside rates and without."""
+        return list(itertools.product(self.fitted_blocks, self.outside_choices()))
 
     def data_digest(self) -> str:
         """A hash of the features and the cascades, as the fit sees them."""
-        digest = hashlib.sha256(self.points.tobytes())
+        digest = hashlib.sha256(self.points.data)
         digest.update(self.anchors.astype(np.float32).tobytes())
         for cascade in self.flows.cascades:
             for part in (cascade.times, cascade.people, cascade.before, cascade.after, cascade.seen):
@@ -142,14 +154,39 @@ def _with_likelihood(settings: Settings, flows: Flows) -> Settings:
         if needs_tracking:
             raise InputError("nobody is seen twice, so an edge function needs the likelihood 'snapshots'")
         settings.check_tracked()
+    elif dropping := [cascade.name for cascade in flows.cascades if _drops_the_infected(cascade)]:
+        raise InputError(
+            f"in cascade {dropping[0]!r} nobody is seen again after their first 1, so its snapshots are no "
+            "samples of the people; fill in the later 1s, or use the tracked likelihood"
+        )
     return replace(settings, likelihood=likelihood)
+
+
+def _drops_the_infected(cascade: Cascade) -> bool:
+    """Whether those seen uninfected are often seen again, and those seen infected never."""
+    if cascade.seen is None or np.count_nonzero(cascade.after < cascade.intervals) < 20:
+        return False
+    moment, person = cascade.seen
+    return len(person) > 1.2 * len(cascade.people) and bool((moment <= cascade.after[person]).all())
+
+
+def _block_counts(settings: Settings, flows: Flows, anchors: int, notes: list[str]) -> tuple[int, ...]:
+    """The numbers of blocks to try. Each block needs an anchor, and each link an event."""
+    events = sum(cascade.events for cascade in flows.cascades)
+    most = min(anchors, math.isqrt(events))
+    reason = f"{events:,} events and {anchors} distinct anchors allow at most {most}"
+    if settings.blocks and settings.blocks[-1] > most:
+        raise InputError(f"blocks includes {settings.blocks[-1]}, but {reason}; ask for fewer")
+    if not settings.blocks and most < DEFAULT_BLOCKS[-1]:
+        notes.append(f"Fewer blocks were tried: {reason}.")
+    return settings.blocks or DEFAULT_BLOCKS[:most]
 
 
 def _mean_rate(flows: Flows) -> float:
     risen = exposed = 0.0
     for cascade in flows.cascades:
-        shares = cascade.infected_share(np.ones((len(cascade.people), 1)))[:, 0]
+        shares = cascade.infected_share()[:, 0]
         middle = (shares[1:] + shares[:-1]) / 2
-        risen += shares.max() - shares[0]
+        risen += shares[-1] - shares[0]
         exposed += float(flows.widths(cascade) @ (middle * (1 - middle)))
     return max(risen, 1 / flows.people) / max(exposed, 1 / flows.people)

@@ -105,7 +105,7 @@ def infer(
     TABLE is a CSV, TSV, xlsx or Parquet file with one row a person. DIR gets matrix.csv, members.csv, more
     tables, figures, and the fit. Run again, it reuses the bootstrap replicates that are there.
     """
-    from estimators.hidden.dynamics.process import check_rates, edge_matrix
+    from estimators.hidden.dynamics.given import check_rates, edge_matrix
     from estimators.hidden.infer import infer_network
     from estimators.hidden.settings import Settings
     from raysim.hidden import outputs

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice
+from estimators.hidden.inputs.clock import Clock
 from estimators.hidden.inputs.flows import Flows, check_size
-from estimators.hidden.inputs.time_grid import Clock
 from raysim.files.columns import Column
 from raysim.files.tables import Table, name_key, read_table
 from raysim.files.times import Times, read_times
@@ -148,7 +148,6 @@ def _labels(column: Column, times: np.ndarray | None = None) -> np.ndarray:
 
 
 def _listed(name: str, cells: Sequence[str]) -> Column:
-
     return Column(name, pa.array(cells, pa.large_string()), np.zeros(len(cells), int), "")
 
 
@@ -193,7 +192,7 @@ def _first_reactions(
         timed = times.iloc[:, 0].notna().to_numpy()
         if not timed.any():
             raise InputError(f"{times.columns[0]!r} has no events; give a column with the times of reactions")
-        check_size(people, len(set(cascade[timed])))
+        check_size(people, len(set(cascade[timed])), bytes_each=40)
         firsts = times.iloc[timed, 0].groupby([person[timed], cascade[timed]]).min().unstack()
         firsts = firsts[pd.unique(cascade[timed])]
     if later := int(times.count().sum() - firsts.count().sum()):

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from estimators.errors import InputError
+from estimators.hidden.inputs.clock import Clock
 from estimators.hidden.inputs.features import Feature
-from estimators.hidden.inputs.time_grid import Clock
 from estimators.hidden.networks.blocks import BlockNetwork
 from estimators.hidden.networks.edge_function import EdgeNetwork
 from estimators.hidden.networks.network import HiddenNetwork

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from estimators.errors import check_integer, check_positive
-from estimators.hidden.dynamics.process import EdgeFunction, simulate, simulate_blocks
+from estimators.hidden.dynamics.given import EdgeFunction
+from estimators.hidden.dynamics.process import simulate, simulate_blocks
 from estimators.hidden.inputs.flows import Flows
 
 THIRDS_MATRIX = np.array([[0.9, 0.1, 0.4], [0.1, 0.7, 0.0], [0.5, 0.2, 0.3]])

@@ -39,18 +39,19 @@ def euler_step(state, edges, outside, shares, dt, partners=None):
     return following
 
 
-def snapshot_log_likelihood(points, statuses, widths, anchors, shares, edges, outside, steps):
-    """Steps 4 to 6 for one cascade. `statuses` is people × times, with NaN where unseen."""
+def snapshot_log_likelihood(points, statuses, weights, widths, anchors, shares, edges, outside):
+    """Steps 4 to 6 for one cascade, in one step an interval. `statuses` is people × times, NaN if unseen."""
     seen, exponent = ~np.isnan(statuses), -1 / (points.shape[1] + 4)
     onto_people, total = smooth_weights(points, anchors, len(anchors) ** exponent), 0.0
-    bandwidth = (seen[:, :-1].sum() // len(widths)) ** exponent
+    onto_anchors = smooth_weights(anchors, points, (seen[:, :-1].sum() // len(widths)) ** exponent) * weights
     for now, width in enumerate(widths):
-        state = smooth_weights(anchors, points[seen[:, now]], bandwidth) @ statuses[seen[:, now], now]
-        for _ in range(steps):
-            state = euler_step(state, edges, outside, shares, width / steps)
+        near = onto_anchors[:, seen[:, now]]
+        state = euler_step(
+            near @ statuses[seen[:, now], now] / near.sum(axis=1), edges, outside, shares, width
+        )
         for person in np.flatnonzero(seen[:, now + 1]):
             chance = onto_people[person] @ state
-            total += math.log(chance if statuses[person, now + 1] else 1 - chance)
+            total += weights[person] * math.log(chance if statuses[person, now + 1] else 1 - chance)
     return total
 
 
@@ -122,3 +123,7 @@ def rand_index_adjusted(first, second):
     ]
     left, right = np.mean(pairs, axis=0)
     return (np.all(pairs, axis=1).mean() - left * right) / ((left + right) / 2 - left * right)
+
+
+def tally(labels, size, rows):
+    return np.array([rows[labels == label].sum(axis=0) for label in range(size)])

@@ -1,17 +1,11 @@
 """The stochastic process (Eq. 2), simulated exactly: an uninfected i has hazard (1/N) Σ_j E(x_i, x_j) I_j."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.errors import InputError, check_positive
+from estimators.hidden.dynamics.given import EdgeFunction, check_rates, edge_matrix
 from estimators.jit import kernel
-
-EdgeFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""E(x, y), the influence of y on x, for two arrays with one row of features a pair."""
-
-MAX_POINTS = 10_000
 
 
 def simulate_blocks(
@@ -54,43 +48,6 @@ def simulate(
     """As `simulate_blocks`, for any edge function."""
     matrix = edge_matrix(edge, features)
     return simulate_blocks(matrix, np.arange(len(matrix)), seeds, end, rng)
-
-
-def edge_matrix(edge: EdgeFunction, features: ArrayLike) -> np.ndarray:
-    """E(x_i, x_j) for all pairs of rows of `features`."""
-    points = np.asarray(features)
-    if len(points) > MAX_POINTS:
-        raise InputError(
-            f"there are {len(points):,} points; an edge function is evaluated on all pairs of at most "
-            f"{MAX_POINTS:,}, so take a sample or use blocks"
-        )
-    matrix = np.empty((len(points), len(points)))
-    for start in range(0, len(points), 200):
-        rows = matrix[start : start + 200]
-        receivers, senders = np.indices(rows.shape).reshape(2, -1)
-        weights = np.asarray(edge(points[start + receivers], points[senders]))
-        if weights.shape not in ((), (rows.size,)):
-            raise InputError(
-                f"the edge function returned shape {weights.shape} for {rows.size:,} pairs; "
-                "return one weight for each row of its two arguments"
-            )
-        rows.flat[:] = weights
-    return matrix
-
-
-def check_rates(matrix: ArrayLike, outside: ArrayLike = 0.0) -> tuple[np.ndarray, np.ndarray]:
-    """A square matrix of rates and an outside rate for each row, as arrays."""
-    matrix, outside = np.asarray(matrix, np.float64), np.asarray(outside, np.float64)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(
-            f"the matrix has shape {matrix.shape}; give a square one, rows 'to' and columns 'from'"
-        )
-    if outside.shape not in ((), (len(matrix),)):
-        raise InputError(f"outside has shape {outside.shape}; give one rate, or {len(matrix)}")
-    for rates in (matrix, outside):
-        if len(wrong := rates[~(np.isfinite(rates) & (rates >= 0))]):
-            raise InputError(f"a rate is {wrong[0]:g}; give finite rates of 0 or more")
-    return matrix, np.full(len(matrix), outside)
 
 
 def infections(

@@ -65,11 +65,8 @@ def aggregate(
         if bootstrap.refines:
             starts = [estimate, best]
             if bootstrap.resamples_whole:
-                starts.append(
-                    model.search(
-                        best.blocks, best.outside, stream(study.settings.seed, "search", best.blocks)
-                    )
-                )
+                own = stream(study.settings.seed, "search", best.blocks)
+                starts.append(model.search(best.blocks, best.outside, own))
             starts += [other.estimate for other in candidates if other.estimate.blocks == best.blocks]
             estimate, fitted = model.refine(starts, best.outside), bootstrap.people
         else:

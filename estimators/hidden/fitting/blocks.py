@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from estimators.errors import InputError
 from estimators.hidden.fitting.aggregation import Candidate, aggregate
 from estimators.hidden.fitting.bootstrap import Bootstrap, RunReplicates
-from estimators.hidden.fitting.description import DRAWS, describe
+from estimators.hidden.fitting.description import describe
 from estimators.hidden.networks.blocks import BlockNetwork
-from estimators.hidden.networks.network import EVERYONE
+from estimators.hidden.networks.network import DRAWS, EVERYONE
 from estimators.hidden.optimize.intervals import Z95, Quadratic, determined
-from estimators.hidden.settings import DEFAULT_BLOCKS
 from estimators.hidden.snapshots.blocks import SnapshotBlocks
 from estimators.hidden.study import Study, stream
 from estimators.hidden.tracked.blocks import TrackedBlocks
@@ -24,21 +22,14 @@ _EVERYBODY = slice(None)
 
 
 def fit_blocks(study: Study, table: pd.DataFrame, run_replicates: RunReplicates) -> BlockNetwork:
-    wanted, notes = _block_counts(study)
-    # One block is always fitted, as the baseline of the held-out likelihood.
-    counts = sorted({1, *wanted})
-    model = (TrackedBlocks if study.settings.likelihood == "tracked" else SnapshotBlocks)(study, counts)
+    model = (TrackedBlocks if study.settings.likelihood == "tracked" else SnapshotBlocks)(study)
     bootstrap = Bootstrap(model)
     candidates = aggregate(model, bootstrap, run_replicates(bootstrap))
-    best = {
-        count: max(
-            (other for other in candidates if other.estimate.blocks == count), key=lambda other: other.bic
-        )
-        for count in counts
-    }
-    chosen = max((best[count] for count in wanted), key=lambda candidate: candidate.bic)
-    estimate, span = chosen.estimate, study.flows.span
-    notes += _range_notes(wanted, chosen, best[1])
+    # Of those with one number of blocks, the last to be listed is kept: that with the greatest BIC.
+    best = {each.estimate.blocks: each for each in sorted(candidates, key=lambda candidate: candidate.bic)}
+    tried = [best[count] for count in study.blocks]
+    chosen = max(tried, key=lambda candidate: candidate.bic)
+    estimate, span, notes = chosen.estimate, study.flows.span, _range_notes(study.blocks, chosen, best[1])
 
     posteriors = model.posteriors(estimate, _EVERYBODY)
     if not bootstrap.refines:
@@ -58,9 +49,10 @@ def fit_blocks(study: Study, table: pd.DataFrame, run_replicates: RunReplicates)
     shared = describe(
         bootstrap, table, BlockNetwork.group, posteriors, intervals, estimate, chosen.replicates, notes
     )
+    outcomes = estimate.outcomes if estimate.outcomes.size else _outcomes(shared["curves"], estimate.blocks)
     return BlockNetwork(
         **shared,
-        selection=_selection([best[count] for count in wanted], chosen, best[1]),
+        selection=_selection(tried, chosen, best[1]),
         replicates=replicates / span,
         draws=draws / span,
         probability=posteriors.max(axis=1),
@@ -68,24 +60,8 @@ def fit_blocks(study: Study, table: pd.DataFrame, run_replicates: RunReplicates)
         anchors=study.anchors,
         memberships=model.for_new_people(estimate).memberships,
         bandwidth=model.bandwidth,
-        outcomes=estimate.outcomes
-        if estimate.outcomes.size
-        else _outcomes(shared["curves"], estimate.blocks),
+        outcomes=outcomes,
     )
-
-
-def _block_counts(study: Study) -> tuple[Sequence[int], list[str]]:
-    """The numbers of blocks to try. Each block needs an anchor, and each link an event."""
-    events = sum(cascade.events for cascade in study.flows.cascades)
-    most = min(len(study.anchors), math.isqrt(events))
-    reason = f"{events:,} events and {len(study.anchors)} distinct anchors allow at most {most}"
-    if study.settings.blocks is None:
-        return DEFAULT_BLOCKS[:most], [f"Fewer blocks were tried: {reason}."] if most < DEFAULT_BLOCKS[
-            -1
-        ] else []
-    if study.settings.blocks[-1] > most:
-        raise InputError(f"blocks includes {study.settings.blocks[-1]}, but {reason}; ask for fewer")
-    return study.settings.blocks, []
 
 
 def _range_notes(wanted: Sequence[int], chosen: Candidate, one_block: Candidate) -> list[str]:

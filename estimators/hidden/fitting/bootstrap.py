@@ -30,26 +30,30 @@ class Bootstrap:
     model: Model
 
     @property
+    def study(self) -> Study:
+        return self.model.study
+
+    @property
     def count(self) -> int:
-        return self.model.study.settings.subsamples
+        return self.study.settings.subsamples
 
     @property
     def people(self) -> int:
-        return self.model.study.flows.people
+        return self.study.flows.people
 
     @property
     def resamples_whole(self) -> bool:
         """Subsamples of most of a table would hardly differ, so it is drawn with replacement instead."""
-        return self.people < 2 * self.model.study.settings.subsample_size
+        return self.people < 2 * self.study.settings.subsample_size
 
     @property
     def refines(self) -> bool:
         """Whether the estimate is fitted to the whole table, or is the subsamples' mean."""
-        return self.model.study.settings.refine or self.resamples_whole
+        return self.study.settings.refine or self.resamples_whole
 
     @property
     def size(self) -> int:
-        return self.people if self.resamples_whole else self.model.study.settings.subsample_size
+        return self.people if self.resamples_whole else self.study.settings.subsample_size
 
     @property
     def error_per_spread(self) -> float:
@@ -60,14 +64,17 @@ class Bootstrap:
         return 1.0 if self.resamples_whole else math.sqrt(self.size / (self.people - self.size))
 
     def fit(self, replicate: int) -> list[Estimate]:
-        rng = stream(self.model.study.settings.seed, "replicate", replicate)
+        rng = stream(self.study.settings.seed, "replicate", replicate)
         drawn = rng.choice(self.people, self.size, replace=self.resamples_whole)
         with threadpool_limits(1):
             return self.model.fit_sample(np.bincount(drawn, minlength=self.people), rng)
 
 
 RunReplicates = Callable[[Bootstrap], Sequence[Sequence[Estimate]]]
-"""Gives `bootstrap.fit(r)` for r = 0, …, count − 1, however and wherever it gets them."""
+"""Gives `bootstrap.fit(r)` for r = 0, …, count − 1, however and wherever it gets them.
+
+If it will start processes on this machine, its `local_workers` says how many, so that their memory counts.
+"""
 
 
 def run_here(bootstrap: Bootstrap) -> list[list[Estimate]]:

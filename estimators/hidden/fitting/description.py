@@ -9,14 +9,13 @@ from scipy.integrate import cumulative_trapezoid
 
 from estimators.hidden.dynamics.mean_field import solve_blocks
 from estimators.hidden.fitting.bootstrap import Bootstrap
+from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.features import Feature, category_labels, numbers_of
-from estimators.hidden.inputs.flows import Cascade, Flows
+from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.networks.network import group_labels
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.optimize.intervals import determined
 from estimators.hidden.tracked.histories import outcome_layout
-
-DRAWS = 200
 
 
 def describe(
@@ -30,16 +29,16 @@ def describe(
     notes: Sequence[str],
 ) -> dict[str, Any]:
     """The fields that all fits share. `posteriors` is people × groups, and rates are in the data's unit."""
-    study, (rates, low, high) = bootstrap.model.study, intervals
+    study, (rates, low, high) = bootstrap.study, intervals
     members, shares = posteriors.argmax(axis=1), posteriors.mean(axis=0)
     curves, sizes, reached = [], [], []
     ends = outcome_layout(study.flows).starts[1:-1]
     by_cascade = np.split(estimate.outcomes, ends) if estimate.outcomes.size else [None] * (len(ends) + 1)
     for cascade, chances in zip(study.flows.cascades, by_cascade, strict=True):
-        weights = posteriors[cascade.people]
+        weights = cascade.rows_of(posteriors)
         sizes.append(weights.sum(axis=0, dtype=np.float64))
         observed = cascade.infected_share(weights)
-        known = pd.DataFrame(observed).ffill().fillna(0).clip(0, 1).to_numpy()
+        known = np.nan_to_num(observed)
         free = solve_blocks(rates[:, :-1], sizes[-1], known[0], cascade.times, outside=rates[:, -1])
         fitted = (
             _given_exposures(rates, known, sizes[-1], cascade.times)
@@ -79,7 +78,7 @@ def _given_exposures(
 def _curves(
     cascade: Cascade, group: str, sizes: np.ndarray, observed: np.ndarray, **models: np.ndarray
 ) -> pd.DataFrame:
-    everyone = cascade.infected_share(np.ones((len(cascade.people), 1)))
+    everyone = cascade.infected_share()
     columns = {
         "cascade": cascade.name,
         group: np.repeat(group_labels(len(sizes)), len(cascade.times)),
@@ -126,11 +125,16 @@ def _profiles(
 def _cautions(
     bootstrap: Bootstrap, estimate: Estimate, replicates: Sequence[Estimate], undetermined: int
 ) -> list[str]:
-    study = bootstrap.model.study
+    study = bootstrap.study
     drawn = (
         "resamples of the whole table" if bootstrap.resamples_whole else f"subsamples of {bootstrap.size:,}"
     )
     notes = [f"The bootstrap has {bootstrap.count} {drawn}."]
+    if bootstrap.resamples_whole and not study.settings.refine:
+        notes.append(
+            "The estimate is fitted to the whole table, though refining is off: a mean of subsamples needs a "
+            "table of twice their size."
+        )
     if undetermined:
         notes.append(
             f"The data do not determine {undetermined} of the {estimate.blocks**2} links: go by their "

@@ -27,13 +27,16 @@ class Feature:
     mean: float = 0.0
     deviation: float = 0.0
 
+    @property
+    def width(self) -> int:
+        """Its number of scaled columns: none if it is constant."""
+        return len(self.categories) or int(self.deviation > 0)
+
     def scaled(self, column: pd.Series) -> np.ndarray:
-        """People × columns. A constant feature has no columns, and an unknown category is all zeros."""
+        """People × `width`. An unknown category is all zeros."""
         if self.categories:
             codes = pd.Index(self.categories).get_indexer(category_labels(column))
             return codes[:, None] == np.arange(len(self.categories))
-        if not self.deviation:
-            return np.empty((len(column), 0))
         centred = np.nan_to_num((numbers_of(column, self.name) - self.median) / self.spread)
         scores = ((np.arcsinh(centred) if self.heavy_tailed else centred) - self.mean) / self.deviation
         # Rounding removes the last digits, in which one unit differs from another.
@@ -57,7 +60,7 @@ def learn_features(table: pd.DataFrame, categorical: Collection[str]) -> tuple[l
             feature = _numeric(name, numbers_of(column, name))
             treatment = f"were set to its median, {feature.median:g}"
         features.append(feature)
-        if not feature.categories and not feature.deviation:
+        if not feature.width:
             notes.append(
                 f"Feature {name!r} is {'empty' if missing == len(column) else 'constant'}, and unused."
             )
@@ -73,11 +76,19 @@ def learn_features(table: pd.DataFrame, categorical: Collection[str]) -> tuple[l
     return features, notes
 
 
+def dimensions(features: Collection[Feature]) -> int:
+    """How many scaled columns there are. Features that are all constant get one of zeros."""
+    return sum(feature.width for feature in features) or 1
+
+
 def scale_features(features: Collection[Feature], table: pd.DataFrame) -> np.ndarray:
     """People × scaled columns."""
-    columns = [feature.scaled(table[feature.name]) for feature in features]
-    scaled = np.concatenate(columns, axis=1, dtype=np.float32)
-    return scaled if scaled.shape[1] else np.zeros((len(table), 1), np.float32)
+    points, first = np.zeros((len(table), dimensions(features)), np.float32), 0
+    for feature in features:
+        if feature.width:
+            points[:, first : first + feature.width] = feature.scaled(table[feature.name])
+            first += feature.width
+    return points
 
 
 def numbers_of(column: pd.Series, name: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Who was infected when: first-reaction times, logs and snapshots, all as intervals on a grid of times."""
 
-import math
+import functools
+import statistics
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,58 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from estimators.errors import InputError
-from estimators.hidden.inputs.time_grid import MAX_INTERVALS, Clock, interval_of, time_grid
+from estimators.errors import InputError, check_integer
+from estimators.hidden.inputs.cascade import Cascade
+from estimators.hidden.inputs.clock import Clock
+from estimators.hidden.inputs.tables import as_table
+from estimators.hidden.inputs.time_grid import MAX_INTERVALS, interval_of, time_grid
+from estimators.memory import check_memory
 
 MAX_CASCADES = 1000
 MAX_RECORDS = 200_000_000
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Cascade:
-    """One spread, seen at `times` t_0 < … < t_n.
-
-    Person `people[i]` was last seen uninfected at `times[before[i]]` (−1 if never), and first seen infected
-    at `times[after[i]]` (n + 1 if never). `seen[i, k]` says who was looked at when; None means everyone.
-    """
-
-    name: str
-    times: np.ndarray
-    people: np.ndarray
-    before: np.ndarray
-    after: np.ndarray
-    seen: np.ndarray | None = None
-
-    @property
-    def intervals(self) -> int:
-        return len(self.times) - 1
-
-    @property
-    def seeds(self) -> int:
-        return int(np.count_nonzero(self.after == 0))
-
-    @property
-    def events(self) -> int:
-        """How many were first seen infected after t_0."""
-        return int(np.count_nonzero((self.after > 0) & (self.after <= self.intervals)))
-
-    def statuses(self) -> np.ndarray:
-        """People × times: 1 if infected, 0 if not, and −1 if not seen."""
-        statuses = (self.after[:, None] <= np.arange(len(self.times))).astype(np.int8)
-        if self.seen is not None:
-            statuses[~self.seen] = -1
-        return statuses
-
-    def infected_share(self, weights: np.ndarray) -> np.ndarray:
-        """Times × columns: the mean status of those seen, for each column of the people's `weights`."""
-        size = len(self.times)
-        if self.seen is None:
-            counts = np.column_stack([np.bincount(self.after, column, size + 1) for column in weights.T])
-            infected, seen = counts.cumsum(axis=0)[:size], counts.sum(axis=0)
-        else:
-            infected, seen = (self.statuses() == 1).T @ weights, self.seen.T @ weights
-        with np.errstate(invalid="ignore"):
-            return infected / seen
+_SIGHTING = 130  # bytes, while snapshots are sorted into cascades
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,9 +38,9 @@ class Flows:
         A cascade starts at its earliest time and ends at its last, unless `start` and `end` say otherwise.
         """
         table = as_table(times, "times", "cascade")
-        check_size(*table.shape)
+        check_size(*table.shape, bytes_each=8)
         clock = Clock.of(table)
-        everyone, cascades, notes, unspread = np.arange(len(table)), [], [], []
+        everyone, cascades, notes, unspread = np.arange(len(table), dtype=np.int32), [], [], []
         for name, column in table.items():
             values = clock.numbers(column, f"time column {name!r}")
             grid = time_grid(values, str(name), clock, start=start, step=step, end=end)
@@ -105,20 +65,17 @@ class Flows:
     @classmethod
     def from_snapshots(cls, statuses: Any, times: ArrayLike) -> "Flows":
         """From 0/1 statuses, NaN where unseen: people × times, or cascades × people × times."""
-        try:
-            values = np.asarray(statuses, np.float64)
-        except (TypeError, ValueError):
-            raise InputError("the statuses hold text; give 0, 1, or NaN for a person not seen") from None
-        moments = pd.Series(times)
+        values, moments = _statuses(statuses), pd.Series(times)
         if values.ndim not in (2, 3) or values.shape[-1] != len(moments):
             raise InputError(
                 f"the statuses have shape {values.shape} for {len(moments)} times; "
                 "give one row a person and one column a time"
             )
         values = values.reshape(-1, *values.shape[-2:])
-        cascade, person, moment = np.indices(values.shape).reshape(3, -1)
+        check_memory(_SIGHTING * np.isfinite(values).sum(), "these snapshots", "give fewer people or times")
+        cascade, person, moment = np.nonzero(~np.isnan(values))
         return cls.from_observations(
-            values.shape[1], person, moments.iloc[moment], values.ravel(), cascade=cascade
+            values.shape[1], person, moments.iloc[moment], values[cascade, person, moment], cascade=cascade
         )
 
     @classmethod
@@ -131,17 +88,27 @@ class Flows:
         """
         moments = pd.Series(time)
         clock = Clock.of(moments.to_frame())
-        times, rows = clock.numbers(moments, "the time column"), np.asarray(person)
-        statuses = np.asarray(status, np.float64)
+        times, rows, statuses = (
+            clock.numbers(moments, "the time column"),
+            np.asarray(person),
+            _statuses(status),
+        )
+        labels = pd.Series(np.zeros(len(times), int) if cascade is None else cascade)
+        if not times.shape == rows.shape == statuses.shape == labels.shape:
+            raise InputError("person, time, status and cascade differ in length; give one of each a sighting")
         sighted = ~np.isnan(statuses)
-        if len(wrong := statuses[sighted & (statuses != 0) & (statuses != 1)]):
-            raise InputError(f"a status is {wrong[0]:g}; give 0, 1, or nothing for a person not seen")
-        if np.isnan(times[sighted]).any():
-            raise InputError("a status has no time; give every status the time of its snapshot")
         if not sighted.any():
             raise InputError("no status is given; give 0 or 1 for each person who was seen")
-        labels = pd.Series(np.zeros(len(rows), int) if cascade is None else cascade)
-        check_size(people, labels.nunique())
+        if rows.dtype.kind not in "iu" or not 0 <= rows.min() <= rows.max() < check_integer(
+            "people", people, 1
+        ):
+            raise InputError(
+                f"person must hold rows of the features; give whole numbers from 0 to {people - 1}"
+            )
+        for what, lacking in (("time", np.isnan(times)), ("cascade", labels.isna().to_numpy())):
+            if lacking[sighted].any():
+                raise InputError(f"a status has no {what}; give every status the {what} of its snapshot")
+        check_size(people, labels.nunique(), bytes_each=0)
         cascades, notes = [], []
         for name, group in pd.Series(np.flatnonzero(sighted)).groupby(labels[sighted].to_numpy(), sort=False):
             at = group.to_numpy()
@@ -159,35 +126,33 @@ class Flows:
     @property
     def tracked(self) -> bool:
         """Whether anybody was seen more than once in a cascade."""
-        return any(cascade.seen is None or cascade.seen.sum(axis=1).max() > 1 for cascade in self.cascades)
+        return any(cascade.tracked for cascade in self.cascades)
 
-    @property
+    @functools.cached_property
     def span(self) -> float:
         """The mean length of a cascade. Fits count time in spans, so the data's unit cannot matter."""
-        return math.fsum(cascade.times[-1] - cascade.times[0] for cascade in self.cascades) / len(
-            self.cascades
-        )
+        return statistics.fmean(cascade.times[-1] - cascade.times[0] for cascade in self.cascades)
+
+    def in_spans(self, value: float, power: int) -> float:
+        """A setting whose unit is time to this power, in spans. It is rounded as the intervals are."""
+        return float(np.float32(min(value / self.span**power, 1e30)))
+
+    def all_widths(self) -> np.ndarray:
+        return np.concatenate([self.widths(cascade) for cascade in self.cascades])
 
     def widths(self, cascade: Cascade) -> np.ndarray:
         """A cascade's intervals in spans, rounded so that a change of unit leaves the same bits."""
         return (np.diff(cascade.times) / self.span).astype(np.float32).astype(np.float64)
 
 
-def as_table(values: Any, name: str, stem: str) -> pd.DataFrame:
-    """A table as it is, or an array's columns under the names stem0, stem1 and so on."""
-    if hasattr(values, "to_pandas"):
-        values = values.to_pandas()
+def _statuses(given: Any) -> np.ndarray:
     try:
-        table = pd.DataFrame(values)
+        statuses = np.asarray(given, np.float64)
     except (TypeError, ValueError):
-        raise InputError(f"{name} is not a table; give one row a person and one column a {stem}") from None
-    if table.empty:
-        raise InputError(f"{name} is empty; give one row a person and one column a {stem}")
-    names = [f"{stem}{name}" if isinstance(table.columns, pd.RangeIndex) else str(name) for name in table]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{name} has the column {twice!r} twice; give each {stem} once")
-    return table.set_axis(names, axis=1).reset_index(drop=True).infer_objects()
+        raise InputError("the statuses hold text; give 0, 1, or NaN for a person not seen") from None
+    if len(wrong := statuses[~np.isnan(statuses) & (statuses != 0) & (statuses != 1)]):
+        raise InputError(f"a status is {wrong[0]:g}; give 0, 1, or NaN for a person not seen")
+    return statuses
 
 
 def _sighted_cascade(
@@ -206,18 +171,22 @@ def _sighted_cascade(
     healthy = moment < after[person]
     before = np.full(len(people), -1, np.int32)
     np.maximum.at(before, person[healthy], moment[healthy])
-    seen = np.zeros((len(people), len(grid)), bool)
-    seen[person, moment] = True
+    looks = np.sort(pd.unique(moment * len(people) + person))
+    seen = (
+        None if len(looks) == len(grid) * len(people) else np.array(np.divmod(looks, len(people)), np.int32)
+    )
     cascade = Cascade(
-        name=name, times=grid, people=people, before=before, after=after, seen=None if seen.all() else seen
+        name=name, times=grid, people=people.astype(np.int32), before=before, after=after, seen=seen
     )
     return cascade, len(np.unique(person[~infected & ~healthy]))
 
 
-def check_size(people: int, cascades: int) -> None:
+def check_size(people: int, cascades: int, *, bytes_each: int) -> None:
     """Refuse data past the limits, before a table of that size is made."""
     if cascades > MAX_CASCADES or people * cascades > MAX_RECORDS:
         raise InputError(
             f"there are {people:,} people and {cascades:,} cascades; at most {MAX_CASCADES:,} cascades, and "
             f"{MAX_RECORDS:,} people × cascades, are allowed; fit the largest cascades"
         )
+    job = f"a table of {people:,} people × {cascades:,} cascades"
+    check_memory(bytes_each * people * cascades, job, "fit the largest cascades")

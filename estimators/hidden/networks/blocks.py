@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from estimators.errors import InputError
-from estimators.hidden.dynamics.mean_field import Identifiability, identifiability
-from estimators.hidden.inputs.anchors import nearest_anchor, smoother
-from estimators.hidden.inputs.flows import as_table
+from estimators.hidden.dynamics.identifiability import Identifiability, identifiability
+from estimators.hidden.inputs.anchors import nearest_anchor
+from estimators.hidden.inputs.smoothing import smoother
+from estimators.hidden.inputs.tables import fitted_columns
 from estimators.hidden.inputs.time_grid import interval_of
-from estimators.hidden.networks.network import EVERYONE, HiddenNetwork
+from estimators.hidden.networks.network import EVERYONE, HiddenNetwork, paired
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -55,7 +56,7 @@ class BlockNetwork(HiddenNetwork):
         return identifiability(self.matrix, self.shares, seeds.reshape(-1, self.blocks), longest)
 
     def edge(self, x: Any, y: Any) -> np.ndarray:
-        return self.matrix[self.assign(x)["block"], self.assign(y)["block"]]
+        return self.matrix[*paired(*(self.assign(table)["block"].to_numpy() for table in (x, y)))]
 
     def on_pairs(self, points: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         blocks = self.assign(points)["block"].to_numpy()
@@ -70,13 +71,11 @@ class BlockNetwork(HiddenNetwork):
             joint = np.log(self.memberships)[nearest_anchor(points, self.anchors)]
         if times is None:
             return joint
-        table, names = as_table(times, "times", "cascade"), self.cascades["cascade"].tolist()
-        if table.shape != (len(points), len(names)):
+        table, first = fitted_columns(times, "times", "cascade", self.cascades["cascade"].tolist()), 0
+        if len(table) != len(points):
             raise InputError(
-                f"times has {len(table):,} rows and {table.shape[1]} columns; give a row for each of the "
-                f"{len(points):,} people, and a column for each of the {len(names)} fitted cascades"
+                f"times has {len(table):,} rows; give one for each of the {len(points):,} people"
             )
-        table, first = table[names] if set(table) == set(names) else table, 0
         grids = self.curves[self.curves["block"] == EVERYONE].groupby("cascade", sort=False)["time"]
         for (name, column), (_, grid) in zip(table.items(), grids, strict=True):
             outcome = interval_of(self.clock.numbers(column, f"time column {name!r}"), grid.to_numpy())

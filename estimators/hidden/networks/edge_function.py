@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from estimators.hidden.inputs.anchors import smoother
-from estimators.hidden.networks.network import HiddenNetwork
+from estimators.hidden.inputs.smoothing import smoother
+from estimators.hidden.networks.network import HiddenNetwork, paired
 from estimators.hidden.optimize.intervals import Z95
 
 
@@ -16,7 +16,7 @@ class EdgeNetwork(HiddenNetwork):
 
     Its groups are the people nearest to each point, and its `matrix` is E between the points.
     covariance, replicate_weights: the sources of its intervals; the latter scaled to the table's error.
-    strength: the penalty's, in the data's unit of time.
+    strength, max_rate: the penalty's, and the bound on the links, in the data's unit of time.
     """
 
     group = "point"
@@ -27,13 +27,15 @@ class EdgeNetwork(HiddenNetwork):
     covariance: np.ndarray
     replicate_weights: np.ndarray
     strength: float
+    max_rate: float
 
     def edge(self, x: Any, y: Any) -> np.ndarray:
-        return np.einsum("ip,ip->i", self._basis(x) @ self.weights[:, :-1], self._basis(y))
+        to, source = paired(self._basis(x), self._basis(y))
+        return np.einsum("ip,ip->i", to @ self.weights[:, :-1], source)
 
     def on_pairs(self, points: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rates, low, high = smoothed(
-            self._basis(points), self.weights, self.covariance, self.replicate_weights
+            self._basis(points), self.weights, self.covariance, self.replicate_weights, self.max_rate
         )
         return rates[:, :-1], low[:, :-1], high[:, :-1]
 
@@ -47,7 +49,7 @@ def rates_between(basis: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def smoothed(
-    basis: np.ndarray, weights: np.ndarray, covariance: np.ndarray, replicates: np.ndarray
+    basis: np.ndarray, weights: np.ndarray, covariance: np.ndarray, replicates: np.ndarray, max_rate: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`rates_between`, and 95% intervals from the larger of the likelihood's and the bootstrap's variance."""
     senders, rates = _senders(basis), rates_between(basis, weights)
@@ -57,7 +59,12 @@ def smoothed(
     variance = np.array([((senders @ among) * senders).sum(axis=1) for among in by_receiver])
     scatter = sum(rates_between(basis, deviation) ** 2 for deviation in replicates - replicates.mean(axis=0))
     margin = Z95 * np.sqrt(np.maximum(variance, scatter / (len(replicates) - 1)))
-    return rates, np.maximum(rates - margin, 0), rates + margin
+    return rates, np.maximum(rates - margin, 0), np.minimum(rates + margin, ceiling(len(basis), max_rate))
+
+
+def ceiling(size: int, max_rate: float) -> np.ndarray:
+    """The bound of each column of rates. The outside rates have none."""
+    return np.append(np.full(size, max_rate), np.inf)
 
 
 def _senders(basis: np.ndarray) -> np.ndarray:

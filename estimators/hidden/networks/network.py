@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from estimators.errors import InputError, check_choice, check_integer
-from estimators.hidden.dynamics.mean_field import check_fractions
-from estimators.hidden.dynamics.process import EdgeFunction, check_rates, edge_matrix, infections
+from estimators.hidden.dynamics.given import EdgeFunction, check_fractions, check_rates, edge_matrix
+from estimators.hidden.dynamics.process import infections
+from estimators.hidden.inputs.clock import Clock
 from estimators.hidden.inputs.features import Feature, scale_features
-from estimators.hidden.inputs.flows import as_table
-from estimators.hidden.inputs.time_grid import Clock
+from estimators.hidden.inputs.tables import fitted_columns
 from estimators.hidden.optimize.intervals import Z95, determined
 
 EVERYONE = "all"
+DRAWS = 200
 MAX_TEST_POINTS = 2000
 
 
@@ -171,12 +172,7 @@ class HiddenNetwork(ABC):
 
     def _table(self, features: Any) -> pd.DataFrame:
         """The fitted columns of a table. An array has them in the fitted order."""
-        table, names = as_table(features, "features", "feature"), [feature.name for feature in self.features]
-        if list(table) == [f"feature{position}" for position in range(len(names))]:
-            return table.set_axis(names, axis=1)
-        if missing := [name for name in names if name not in table]:
-            raise InputError(f"feature {missing[0]!r} is missing; give the columns {', '.join(names)}")
-        return table[names]
+        return fitted_columns(features, "features", "feature", [feature.name for feature in self.features])
 
     def _cascade_index(self, cascade: str | None) -> int:
         names = self.cascades["cascade"].tolist()
@@ -190,6 +186,13 @@ class HiddenNetwork(ABC):
 def group_labels(groups: int) -> list[str]:
     """What curves are called: everyone, then each group."""
     return [EVERYONE, *map(str, range(groups))]
+
+
+def paired(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+    """Two arrays with one row a pair. A single row is paired with each of the other's."""
+    if len(x) != len(y) and 1 not in (len(x), len(y)):
+        raise InputError(f"x has {len(x):,} rows and y {len(y):,}; give both one row for each pair")
+    return list(np.broadcast_arrays(x, y))
 
 
 def _by_pair(**matrices: np.ndarray) -> pd.DataFrame:

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.optimize import lsq_linear, nnls
 
 PENALTIES = ("none", "weak", "l2", "mean", "trend")
 
@@ -63,21 +61,3 @@ class Constraints:
         upper = np.full((blocks, blocks + 1), min(self.max_rate, _HIGHEST_RATE))
         upper[:, -1] = _HIGHEST_RATE if outside else 0.0
         return upper.ravel()
-
-
-def best_within(
-    point: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, upper: np.ndarray
-) -> np.ndarray:
-    """The x from 0 to `upper` that maximizes gradient·δ − δ·curvature·δ / 2, where δ = x − point."""
-    scale = np.sqrt(curvature.diagonal() + 1e-6 * gradient**2 + 1e-30)
-    matrix = curvature / scale / scale[:, None]
-    matrix.flat[:: len(point) + 1] += 1e-11 + 1e-9 * (gradient / scale) ** 2
-    root, failed = lapack.dpotrf(matrix, clean=True)
-    if failed:  # rounding has left it a little short of positive definite
-        matrix.flat[:: len(point) + 1] += 1e-9 - 2 * np.linalg.eigvalsh(matrix)[0]
-        root = np.linalg.cholesky(matrix).T
-    target = root @ (point * scale) + lapack.dtrtrs(root, gradient / scale, trans=True)[0]
-    best = nnls(root, target, maxiter=100 * len(point))[0] / scale
-    if (best > upper).any():
-        best = lsq_linear(root, target, (0, upper * scale), method="bvls").x / scale
-    return np.minimum(np.maximum(best, 0), upper)

@@ -1,5 +1,6 @@
 """One fitted model, as a replicate hands it back."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -20,12 +21,12 @@ class Estimate:
 
     rates: np.ndarray
     outside: bool
-    log_likelihood: float
-    converged: bool
+    log_likelihood: float = math.nan
+    converged: bool = False
     settled: bool = True
     memberships: np.ndarray = field(default_factory=_nothing)
     outcomes: np.ndarray = field(default_factory=_nothing)
-    held_out: float = float("nan")
+    held_out: float = math.nan
 
     @property
     def blocks(self) -> int:

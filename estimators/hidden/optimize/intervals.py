@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from estimators.hidden.optimize.constraints import best_within
+from estimators.hidden.optimize.newton import best_within
 
 Z95 = 1.959963984540054
 

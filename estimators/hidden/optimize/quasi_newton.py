@@ -1,4 +1,4 @@
-"""Maximizes a likelihood that has an analytic gradient, within bounds, and measures its curvature."""
+"""Maximizes a likelihood that has an analytic gradient, within bounds."""
 
 from collections.abc import Callable
 
@@ -43,17 +43,6 @@ def maximize(
     point[free] = result.x * units[free]
     converged = result.success or losses[-2] - losses[-1] < _LEAST_GAIN
     return np.minimum(point, upper), -float(result.fun), bool(converged)
-
-
-def curvature(objective: Objective, point: np.ndarray, free: np.ndarray, scale: float) -> np.ndarray:
-    """Minus the Hessian at the positions `free`, by differences of the gradient, less any negative part."""
-    step, gradient, rows = 1e-6 * scale, objective(point)[1][free], []
-    for position in free:
-        moved = point.copy()
-        moved[position] += step
-        rows.append((gradient - objective(moved)[1][free]) / step)
-    values, vectors = np.linalg.eigh((np.array(rows) + np.array(rows).T) / 2)
-    return (vectors * np.maximum(values, 1e-12 * values[-1].clip(0))) @ vectors.T
 
 
 def rate_units(size: int) -> np.ndarray:

@@ -1,38 +1,38 @@
 """A block network as the paper fits it: g is the smooth of free memberships at the anchors."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from estimators.hidden.inputs.anchors import default_bandwidth, smoother
+from estimators.hidden.inputs.smoothing import default_bandwidth, smoother
 from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.grouping import groupings
 from estimators.hidden.optimize.intervals import Quadratic, held_at_bounds
-from estimators.hidden.optimize.quasi_newton import curvature, maximize, rate_units
+from estimators.hidden.optimize.quasi_newton import maximize, rate_units
+from estimators.hidden.snapshots.edge_function import SnapshotEdges
 from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
 from estimators.hidden.study import Study
-from estimators.hidden.tracked.em import group_anchors
 
 
 class SnapshotBlocks:
     """Steps 4 to 6 with E = gᵀ B g. A person's block follows from their features alone."""
 
-    def __init__(self, study: Study, candidates: Sequence[int]) -> None:
-        self.study, self.candidates = study, candidates
-        self.variants = list(itertools.product(candidates, study.outside_choices()))
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.variants = study.variants()
         self.constraints = study.constraints("weak")
         self.bandwidth = study.settings.bandwidth or default_bandwidth(*study.anchors.shape)
         self.smoother = smoother(study.anchors, study.anchors, self.bandwidth)
-        self.likelihood = study.snapshot_likelihood()
+        self.likelihood = SnapshotLikelihood(study)
 
     def fit_sample(self, weights: np.ndarray, rng: np.random.Generator) -> list[Estimate]:
         sample = self.likelihood.resampled(weights)
         others, left_out = sample.restricted(weights == 0), np.count_nonzero(weights == 0)
         constraints = self.constraints.for_share(weights.mean())
         choices, estimates = self.study.outside_choices(), []
-        for blocks in self.candidates:
+        for blocks in self.study.fitted_blocks:
             estimate = self._search(sample, constraints, blocks, choices[0], rng)
             for outside in choices:
                 estimate = self._climb(sample, constraints, estimate, outside)
@@ -58,17 +58,11 @@ class SnapshotBlocks:
         return estimate.blocks * (estimate.blocks + estimate.outside)
 
     def quadratics(self, estimate: Estimate) -> tuple[Quadratic, Quadratic]:
-        def by_rates(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient, _ = self.likelihood(flat.reshape(estimate.rates.shape), basis)
-            return value, gradient.ravel()
-
-        basis, rates = self.smoother @ estimate.memberships, estimate.rates.ravel()
+        by_rates, rates = SnapshotEdges(self.likelihood, self.smoother @ estimate.memberships), estimate.rates
         upper = self.constraints.upper(estimate.blocks, estimate.outside)
         free = np.flatnonzero(upper)
-        gradient = held_at_bounds(rates, by_rates(rates)[1], upper)[free]
-        quadratic = Quadratic(
-            rates[free], gradient, curvature(by_rates, rates, free, self.study.mean_rate), upper[free]
-        )
+        gradient = held_at_bounds(rates.ravel(), by_rates(rates)[1].ravel(), upper)[free]
+        quadratic = Quadratic(rates.ravel()[free], gradient, by_rates.curvature(rates, free), upper[free])
         return quadratic, quadratic
 
     def objective(
@@ -90,16 +84,11 @@ class SnapshotBlocks:
         outside: bool,
         rng: np.random.Generator,
     ) -> Estimate:
-        rates = self.study.mean_rate * np.column_stack([(1 + np.eye(blocks)) / 2, np.full(blocks, 0.01)])
-        climbs = []
-        for start in range(self.study.settings.starts if blocks > 1 else 1):
-            groups = group_anchors(
-                self.study.anchors if start % 3 == 1 else likelihood.initial.T, blocks, rng
-            )
-            guess = Estimate(
-                rates=rates, memberships=groups, outside=outside, log_likelihood=np.nan, converged=False
-            )
-            climbs.append(self._climb(likelihood, constraints, guess, outside, 15))
+        study = self.study
+        rates = study.mean_rate * np.column_stack([(1 + np.eye(blocks)) / 2, np.full(blocks, 0.01)])
+        starts = groupings(likelihood.initial.T, study.anchors, blocks, study.settings.starts, rng)
+        guesses = (Estimate(rates=rates, memberships=groups, outside=outside) for groups in starts)
+        climbs = (self._climb(likelihood, constraints, guess, outside, 15) for guess in guesses)
         return max(climbs, key=lambda estimate: estimate.log_likelihood)
 
     def _climb(

@@ -1,18 +1,20 @@
 """A block network under the tracked likelihood."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.grouping import groupings
 from estimators.hidden.optimize.intervals import Quadratic, held_at_bounds, inverse
 from estimators.hidden.study import Study
-from estimators.hidden.tracked.em import Ascent, expect, posteriors_of, search, shrunk
+from estimators.hidden.tracked.em import Ascent
 from estimators.hidden.tracked.exposures import exposures_of
-from estimators.hidden.tracked.histories import Histories, distinct_histories
+from estimators.hidden.tracked.histories import Histories, adoption_curves, distinct_histories
 from estimators.hidden.tracked.information import Information
+from estimators.hidden.tracked.mixture import expect, for_new_people
 
 _LOOSE, _TIGHT = 2e-2, 3e-3
 
@@ -22,30 +24,30 @@ class TrackedBlocks:
 
     bandwidth = 0.0
 
-    def __init__(self, study: Study, candidates: Sequence[int]) -> None:
-        self.study, self.candidates = study, candidates
-        self.variants = list(itertools.product(candidates, study.outside_choices()))
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.variants = study.variants()
         self.constraints = study.constraints("weak")
-        self.histories, self.kind_of = distinct_histories(study.flows, study.anchor_of, len(study.anchors))
+        self.histories, self.history_of = distinct_histories(study.flows, study.anchor_of, len(study.anchors))
 
     def fit_sample(self, weights: np.ndarray, rng: np.random.Generator) -> list[Estimate]:
         sample, others = self._histories(weights), self._histories(weights == 0)
         constraints = self.constraints.for_share(sample.people / self.histories.people)
         choices, estimates = self.study.outside_choices(), []
-        for blocks in self.candidates:
-            starts = self.study.settings.starts
-            own = search(sample, self.study.anchors, blocks, choices[0], constraints, starts, rng)
+        for blocks in self.study.fitted_blocks:
+            own = self._search(sample, constraints, blocks, choices[0], rng)
             for outside in choices:
                 own = Ascent(sample, blocks, outside, constraints).climb(own, _LOOSE, steps=300)
-                held_out = expect(others, shrunk(sample, own))[0] / others.people if others.people else np.nan
+                held_out = expect(others, for_new_people(sample, own)).log_likelihood / (
+                    others.people or np.nan
+                )
                 # People are exposed to everybody. The sample's own prevalence is only a noisy copy of that.
                 ascent = Ascent(sample, blocks, outside, constraints, self.exposures(own))
                 estimates.append(replace(ascent.climb(own, _LOOSE), held_out=held_out))
         return estimates
 
     def search(self, blocks: int, outside: bool, rng: np.random.Generator) -> Estimate:
-        starts = self.study.settings.starts
-        return search(self.histories, self.study.anchors, blocks, outside, self.constraints, starts, rng)
+        return self._search(self.histories, self.constraints, blocks, outside, rng)
 
     def refine(self, starts: Sequence[Estimate], outside: bool) -> Estimate:
         ascent = Ascent(self.histories, starts[0].blocks, outside, self.constraints)
@@ -58,15 +60,14 @@ class TrackedBlocks:
         return replace(held.climb(best, _TIGHT), settled=False)
 
     def posteriors(self, estimate: Estimate, people: np.ndarray | slice) -> np.ndarray:
-        if isinstance(people, slice):
-            return posteriors_of(self.histories, estimate)[self.kind_of[people]]
-        chosen = replace(
-            self.histories, cells=self.histories.cells[self.kind_of[people]], weights=np.ones(len(people))
-        )
-        return posteriors_of(chosen, estimate)
+        histories, rows = self.histories, self.history_of[people]
+        if len(rows) < len(histories.cells):
+            histories = replace(histories, cells=histories.cells[rows], weights=np.ones(len(rows)))
+            rows = np.arange(len(rows))
+        return expect(histories, estimate, posteriors=True).posteriors[rows]
 
     def for_new_people(self, estimate: Estimate) -> Estimate:
-        return shrunk(self.histories, estimate)
+        return for_new_people(self.histories, estimate)
 
     def parameters(self, estimate: Estimate) -> int:
         return estimate.blocks * (estimate.blocks + estimate.outside + len(self.study.flows.cascades))
@@ -83,8 +84,22 @@ class TrackedBlocks:
 
     def exposures(self, estimate: Estimate) -> np.ndarray:
         """What the whole table exposes people to, if its blocks are as this estimate has them."""
-        counts = expect(self.histories, estimate)[1][self.histories.anchors :]
+        counts = expect(self.histories, estimate).counts[self.histories.anchors :]
         return exposures_of(self.histories.layout, counts, estimate.rates)
 
+    def _search(
+        self,
+        histories: Histories,
+        constraints: Constraints,
+        blocks: int,
+        outside: bool,
+        rng: np.random.Generator,
+    ) -> Estimate:
+        """The best of several short climbs."""
+        ascent, study = Ascent(histories, blocks, outside, constraints), self.study
+        starts = groupings(adoption_curves(histories), study.anchors, blocks, study.settings.starts, rng)
+        climbs = (ascent.climb(ascent.start_from(memberships), 0.1, steps=15) for memberships in starts)
+        return max(climbs, key=lambda estimate: estimate.log_likelihood)
+
     def _histories(self, weights: np.ndarray) -> Histories:
-        return self.histories.weighted(np.bincount(self.kind_of, weights, len(self.histories.weights)))
+        return self.histories.weighted(np.bincount(self.history_of, weights, len(self.histories.weights)))

@@ -11,7 +11,7 @@ from estimators.hidden.tracked.histories import Layout
 from estimators.jit import kernel
 
 # The bias below grows as the root of the number of cascades, against the standard error.
-_MANY_CASCADES = 5
+MANY_CASCADES = 5
 
 
 def exposures_of(layout: Layout, counts: np.ndarray, rates: np.ndarray) -> np.ndarray:
@@ -21,7 +21,7 @@ def exposures_of(layout: Layout, counts: np.ndarray, rates: np.ndarray) -> np.nd
     with too much influence on itself. In one cascade that is slight, but it adds up over many small ones.
     """
     observed = observed_exposures(layout, counts)
-    if len(layout.starts) <= _MANY_CASCADES:
+    if len(layout.starts) - 1 < MANY_CASCADES:
         return observed
     people = np.add.reduceat(counts.sum(axis=1), layout.starts[:-1]).repeat(np.diff(layout.starts))
     # Four standard deviations of an interval's infections, each exposing people for half of it.
@@ -66,13 +66,8 @@ def predicted_exposures(layout: Layout, counts: np.ndarray, rates: np.ndarray) -
     """With P as counted at each interval's start, and from there by Eq. 1 in two Runge–Kutta steps."""
     blocks = counts.shape[1]
     exposures = np.zeros((len(counts), blocks + 1))
-    sizes, spared, slope, moved = (
-        np.empty(blocks),
-        np.empty(blocks),
-        np.ones(blocks + 1),
-        np.empty(blocks + 1),
-    )
-    stage = np.empty(blocks + 1)
+    sizes, spared = np.empty(blocks), np.empty(blocks)
+    slope, moved, stage = np.ones(blocks + 1), np.empty(blocks + 1), np.empty(blocks + 1)
     for cascade in range(len(layout.starts) - 1):
         seed, never = layout.starts[cascade], layout.starts[cascade + 1] - 1
         people = 1e-300

@@ -1,9 +1,10 @@
 """People as the tracked block likelihood sees them: an anchor, and what was seen of them in each cascade.
 
-A cascade of n intervals has n + 2 *outcomes*: a seed, infected in interval 1, …, n, and never. A *sighting*
-is the run of outcomes that a person's snapshots leave open: a single one for a first-reaction time.
+A *sighting* is the run of a cascade's outcomes that a person's snapshots leave open: a single one for a
+first-reaction time.
 """
 
+import functools
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ class Histories:
     cells: np.ndarray
     weights: np.ndarray
 
-    @property
+    @functools.cached_property
     def people(self) -> float:
         return float(self.weights.sum())
 
@@ -63,15 +64,27 @@ def distinct_histories(flows: Flows, anchor_of: np.ndarray, anchors: int) -> tup
     cells[:, 0] = history_of = anchor_of.astype(np.int64)
     taken = anchors + 1
     for index, cascade in enumerate(flows.cascades):
-        size = cascade.intervals + 2
-        sighting, runs = pd.factorize((cascade.before + 1) * size + cascade.after, sort=True)
-        first.append(starts[index] + runs // size)
-        last.append(starts[index] + runs % size)
+        sighting, earliest, latest = cascade.runs()
+        first.append(starts[index] + earliest)
+        last.append(starts[index] + latest)
         cells[cascade.people, 1 + index] = taken + sighting
-        taken += len(runs)
+        taken += len(earliest)
         history_of = pd.factorize(history_of * taken + cells[:, 1 + index])[0]
     weights = np.bincount(history_of).astype(np.float64)
     example = np.empty(len(weights), np.int64)
     example[history_of] = np.arange(flows.people)
     layout = Layout(starts, widths, np.concatenate(first), np.concatenate(last))
     return Histories(anchors=anchors, layout=layout, cells=cells[example], weights=weights), history_of
+
+
+def adoption_curves(histories: Histories) -> np.ndarray:
+    """Anchors × outcomes: roughly the share infected by each time, on a scale of even variance."""
+    layout, anchors, curves = histories.layout, histories.anchors, []
+    middles, anchor_of = (layout.first + layout.last) // 2, histories.cells[:, 0].astype(np.int64)
+    for cascade, (start, size) in enumerate(zip(layout.starts, np.diff(layout.starts), strict=False)):
+        sightings = histories.cells[:, 1 + cascade] - anchors
+        cells = anchor_of * size + np.maximum(middles[sightings] - start, 0)
+        counts = np.bincount(cells, histories.weights * (sightings > 0), anchors * size).reshape(-1, size)
+        infected = (counts + counts.sum(axis=0) / max(counts.sum(), 1) + 1e-9).cumsum(axis=1)
+        curves.append(np.arcsin(np.sqrt(infected / infected[:, -1:])))
+    return np.concatenate(curves, axis=1)

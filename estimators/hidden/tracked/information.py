@@ -10,14 +10,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, gmres
 
+from estimators.hidden.footprint import SCORE_VALUES
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.tracked import mixture
-from estimators.hidden.tracked.em import TRACE, expect, hazard_floor
 from estimators.hidden.tracked.exposures import exposures_of
 from estimators.hidden.tracked.histories import Histories
+from estimators.hidden.tracked.mixture import TRACE, expect, hazard_floor
 from estimators.jit import kernel
-
-_MAX_VALUES = 4_000_000  # in one table
 
 
 class Information:
@@ -26,10 +25,10 @@ class Information:
     def __init__(self, histories: Histories, estimate: Estimate) -> None:
         self.histories, self.estimate = histories, estimate
         anchors, layout = histories.anchors, histories.layout
-        self.posteriors = np.empty((len(histories.cells), estimate.blocks))
-        self.counts = expect(histories, estimate, self.posteriors)[1]
+        _, self.counts, sighted, chances, self.posteriors = expect(histories, estimate, posteriors=True)
+        self.sighted, self.shares = sighted.ravel(), self._outcome_shares(chances)
         self.exposures = exposures_of(layout, self.counts[anchors:], estimate.rates)
-        floor = hazard_floor(histories)
+        floor = hazard_floor(histories.people)
         _, self.gradient, self.known_blocks = mixture.rate_likelihood(
             layout, self.counts[anchors:], self.exposures, estimate.rates, floor
         )
@@ -37,13 +36,6 @@ class Information:
         with np.errstate(divide="ignore", over="ignore"):
             self.odds = np.where(hazards > 0, 1 / np.expm1(hazards), 0.0)
         self.cascades = [slice(*ends) for ends in zip(layout.starts, layout.starts[1:], strict=False)]
-        self.shares = self._outcome_shares()
-        self.sighted = np.column_stack(
-            [
-                sum(np.bincount(view, people, anchors + len(layout.first)) for view in histories.cells.T)
-                for people in self.posteriors.T * histories.weights
-            ]
-        ).ravel()
 
     def covariance(self, free: np.ndarray) -> np.ndarray:
         """The covariance of the flattened rates at the positions `free`."""
@@ -91,7 +83,7 @@ class Information:
         most = min(
             int(np.count_nonzero(people > 10 * TRACE)),
             self.histories.people / 10,
-            _MAX_VALUES / self.counts.size,
+            SCORE_VALUES / self.counts.size,
         )
         chosen = np.argsort(-people, axis=None, kind="stable")[: int(most)]
         scores = np.zeros((*self.counts.shape, len(chosen)))
@@ -104,14 +96,12 @@ class Information:
             scores[rows[row], block, column] += 1
         return scores
 
-    def _outcome_shares(self) -> sparse.csr_array:
+    def _outcome_shares(self, chances: np.ndarray) -> sparse.csr_array:
         """(Anchors and sightings × Q) by (anchors and outcomes × Q): how each one's people are shared out."""
         layout, blocks = self.histories.layout, self.estimate.blocks
         lengths = layout.last - layout.first + 1
         sighting = np.repeat(np.arange(len(lengths)), lengths)
         outcome = np.arange(len(sighting)) + (layout.first - lengths.cumsum() + lengths)[sighting]
-        chances = np.empty((len(lengths), blocks))
-        mixture.sighting_chances(layout, self.estimate.outcomes, chances)
         rows, columns = (
             (cells[:, None] * blocks + np.arange(blocks)).ravel() for cells in (sighting, outcome)
         )

@@ -8,79 +8,120 @@ Someone of block q who is uninfected at t_(k−1) is infected by t_k with chance
 """
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from estimators.hidden.tracked.histories import Layout
+from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.tracked.histories import Histories, Layout
 from estimators.jit import kernel
+from estimators.lanes import LANES, aligned, load, store
+
+# A hundredth of a person in every count keeps each chance above 0, from which EM could not return.
+TRACE = 0.01
+
+_LEAST_CHANCE = 1e-25
+_FACTORS = 11  # so many chances can be multiplied without underflow
+
+
+class Expectation(NamedTuple):
+    """The people of each block: `counts` at anchors and outcomes, and `sighted` at anchors and sightings.
+
+    `chances` are the blocks' chances of each sighting, and `posteriors` each history's of each block.
+    """
+
+    log_likelihood: float
+    counts: np.ndarray
+    sighted: np.ndarray
+    chances: np.ndarray
+    posteriors: np.ndarray
+
+
+def expect(histories: Histories, estimate: Estimate, *, posteriors: bool = False) -> Expectation:
+    """The E step. It leaves `posteriors` empty unless they are asked for."""
+    anchors, layout, blocks = histories.anchors, histories.layout, estimate.blocks
+    chances = _sighting_chances(layout, estimate.outcomes)
+    table, padded = aligned((2, anchors + len(chances), LANES * math.ceil(blocks / LANES)), make=np.zeros)
+    table[:anchors, :blocks], table[anchors:, :blocks] = estimate.memberships, chances
+    by_history = np.empty((len(histories.cells) * posteriors, blocks))
+    log_likelihood = _block_posteriors(histories.cells, histories.weights, table, padded, by_history)
+    sighted, counts = padded[:, :blocks], np.zeros((anchors + len(layout.widths), blocks))
+    counts[:anchors] = sighted[:anchors]
+    _share_out(layout, estimate.outcomes, sighted[anchors:] / chances, counts[anchors:])
+    return Expectation(log_likelihood, counts, sighted, chances, by_history)
+
+
+def for_new_people(histories: Histories, estimate: Estimate) -> Estimate:
+    """With one average person added at each anchor, so that no block is ruled out for a new person."""
+    people = np.bincount(histories.cells[:, 0], histories.weights, histories.anchors)[:, None]
+    counts = people * estimate.memberships
+    return replace(estimate, memberships=(counts + counts.sum(axis=0) / people.sum()) / (people + 1))
+
+
+def hazard_floor(people: float) -> float:
+    """A hazard that infects a trace of a person in a cascade, so that no event is impossible."""
+    return TRACE / people
 
 
 @kernel
-def block_posteriors(
+def _block_posteriors(
     cells: np.ndarray, weights: np.ndarray, table: np.ndarray, counts: np.ndarray, posteriors: np.ndarray
 ) -> float:
     """The log-likelihood, from `table[cell, q]`, the chance of each anchor's block or block's sighting.
 
     Adds the expected number of people to `counts[cell, q]`, and fills `posteriors` unless it is empty.
+    The rows of `table` and `counts` are padded with zeros to whole vectors.
     """
-    blocks = table.shape[1]
-    joint = np.empty(blocks)
-    log_likelihood = 0.0
+    views, vectors, blocks = cells.shape[1], table.shape[1] // LANES, posteriors.shape[1]
+    factors, sums = table.reshape(-1, LANES), counts.reshape(-1, LANES)
+    joint = np.empty((vectors, LANES))
+    by_block, log_likelihood = joint.reshape(-1), 0.0
     for history in range(len(cells)):
-        total = 0.0
-        if cells.shape[1] <= 12:  # too few factors to underflow
+        total = 1.0
+        for first in range(0, views, _FACTORS):
+            for vector in range(vectors):
+                product = load(factors, cells[history, first] * vectors + vector)
+                if first:
+                    product = product * (load(joint, vector) / total)
+                for view in range(first + 1, min(first + _FACTORS, views)):
+                    product = product * load(factors, cells[history, view] * vectors + vector)
+                store(joint, vector, product)
+            total = 0.0
             for block in range(blocks):
-                product = 1.0
-                for view in range(cells.shape[1]):
-                    product *= table[cells[history, view], block]
-                joint[block] = product
-                total += product
-        else:
-            for block in range(blocks):
-                joint[block] = 1.0
-            for view in range(cells.shape[1]):
-                total = 0.0
-                for block in range(blocks):
-                    joint[block] *= table[cells[history, view], block]
-                    total += joint[block]
-                if total < 1e-100:
-                    log_likelihood += weights[history] * math.log(total)
-                    for block in range(blocks):
-                        joint[block] /= total
-                    total = 1.0
-        log_likelihood += weights[history] * math.log(total)
-        share = weights[history] / total
-        for block in range(blocks):
-            people = joint[block] * share
-            for view in range(cells.shape[1]):
-                counts[cells[history, view], block] += people
+                total += by_block[block]
+            log_likelihood += weights[history] * math.log(total)
+        for vector in range(vectors):
+            people = load(joint, vector) * (weights[history] / total)
+            for view in range(views):
+                row = cells[history, view] * vectors + vector
+                store(sums, row, load(sums, row) + people)
         if len(posteriors):
             for block in range(blocks):
-                posteriors[history, block] = joint[block] / total
+                posteriors[history, block] = by_block[block] / total
     return log_likelihood
 
 
 @kernel
-def sighting_chances(layout: Layout, outcomes: np.ndarray, chances: np.ndarray) -> None:
-    """Fill `chances[s, q]` with the sum of the chances of sighting s's outcomes."""
+def _sighting_chances(layout: Layout, outcomes: np.ndarray) -> np.ndarray:
+    """Sightings × blocks: the sum of the chances of each sighting's outcomes."""
+    chances = np.empty((len(layout.first), outcomes.shape[1]))
     for sighting in range(len(chances)):
         for block in range(chances.shape[1]):
             total = 0.0 if sighting else 1.0
             for outcome in range(layout.first[sighting], layout.last[sighting] + 1):
                 total += outcomes[outcome, block]
             chances[sighting, block] = total
+    return chances
 
 
 @kernel
-def share_out(
-    layout: Layout, outcomes: np.ndarray, chances: np.ndarray, sighted: np.ndarray, counts: np.ndarray
-) -> None:
+def _share_out(layout: Layout, outcomes: np.ndarray, per_chance: np.ndarray, counts: np.ndarray) -> None:
     """Add each sighting's people to the `counts` of its outcomes, in proportion to their chances."""
-    for sighting in range(len(chances)):
-        for block in range(chances.shape[1]):
-            share = sighted[sighting, block] / chances[sighting, block]
-            for outcome in range(layout.first[sighting], layout.last[sighting] + 1):
-                counts[outcome, block] += share * outcomes[outcome, block]
+    for sighting in range(len(per_chance)):
+        for outcome in range(layout.first[sighting], layout.last[sighting] + 1):
+            for block in range(per_chance.shape[1]):
+                counts[outcome, block] += per_chance[sighting, block] * outcomes[outcome, block]
 
 
 @kernel
@@ -98,9 +139,9 @@ def outcome_chances(
                 hazard = floor * layout.widths[now]
                 for source in range(rates.shape[1]):
                     hazard += rates[block, source] * exposures[now, source]
-                chances[now, block] = max(-spared * math.expm1(-hazard), 1e-25)
+                chances[now, block] = max(-spared * math.expm1(-hazard), _LEAST_CHANCE)
                 spared *= math.exp(-hazard)
-            chances[never, block] = max(spared, 1e-25)
+            chances[never, block] = max(spared, _LEAST_CHANCE)
     return chances
 
 

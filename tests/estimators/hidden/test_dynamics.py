@@ -1,4 +1,4 @@
-"""The mean-field equation, its Euler solvers, and the stochastic process."""
+"""The mean-field equation and the stochastic process."""
 
 import numpy as np
 import pytest
@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from estimators import InputError
-from estimators.hidden.dynamics.mean_field import equilibrium, identifiability, solve, solve_blocks
-from estimators.hidden.dynamics.process import edge_matrix, simulate, simulate_blocks
-from estimators.hidden.snapshots.euler import advance, schedule
-from raysim.spreading.hidden_examples import THIRDS_MATRIX, TWITTER_MATRIX, TWITTER_SHARES, distance_decay
+from estimators.hidden.dynamics.identifiability import identifiability
+from estimators.hidden.dynamics.mean_field import equilibrium, solve, solve_blocks
+from estimators.hidden.dynamics.process import simulate, simulate_blocks
+from raysim.spreading.hidden_examples import THIRDS_MATRIX, TWITTER_MATRIX, TWITTER_SHARES
 from tests.naive import hidden as naive
 
 SEEDS = st.integers(0, 2**32)
@@ -20,17 +20,10 @@ def logistic(start, rate, times):
     return 1 / (1 + (1 / start - 1) * np.exp(-rate * times))
 
 
-def euler(edges, shares, start, width, dt, solver="exact", seed=0):
-    plan = schedule(np.array([width]), dt, shares, solver, np.random.default_rng(seed))
-    return advance(plan, edges, np.zeros(len(edges)), start[None])[0][0]
-
-
 def test_one_block_and_a_constant_edge_function_follow_the_logistic_curve():
     times = np.linspace(0, 12, 25)
     assert solve_blocks([[0.7]], [1], 0.02, times)[:, 0] == pytest.approx(logistic(0.02, 0.7, times))
     assert solve(lambda x, y: 0.7, np.eye(3), 0.02, times)[:, 2] == pytest.approx(logistic(0.02, 0.7, times))
-    stepped = euler(np.array([[0.7]]), np.ones(1), np.array([0.02]), 6.0, 1e-4)
-    assert stepped == pytest.approx(logistic(0.02, 0.7, 6), rel=1e-3)
 
 
 def test_an_outside_rate_alone_gives_an_exponential_curve():
@@ -69,31 +62,6 @@ def test_a_small_process_has_the_distribution_of_its_naive_twin():
     fast = np.array([simulate_blocks(5 * THIRDS_MATRIX, members, seeds, 4, rng) for _ in range(1500)])
     slow = np.array([naive.infection_times(edges, seeds, 4, rng) for _ in range(1500)])
     assert ks_2samp(np.nan_to_num(fast[:, 1:], nan=9), np.nan_to_num(slow[:, 1:], nan=9)).pvalue.min() > 0.002
-
-
-@given(SEEDS, st.sampled_from(["exact", "fast"]), st.sampled_from([0.5, 1e6]))
-def test_euler_steps_equal_their_twin_and_stay_in_range_at_any_rate(seed, solver, scale):
-    rng = np.random.default_rng(seed)
-    edges, outside, state = scale * rng.random((5, 5)), rng.random(5) / 10, rng.random(5)
-    shares = rng.dirichlet(np.ones(5))
-    plan = schedule(np.array([1.0]), 0.3, shares, solver, rng)
-    final = advance(plan, edges, outside, state[None])[0][0]
-    for step in range(4):
-        state = naive.euler_step(
-            state, edges, outside, shares, 0.25, plan.partners[step] if solver == "fast" else None
-        )
-    assert final == pytest.approx(state)
-    assert 0 <= final.min() <= final.max() <= 1
-
-
-def test_the_fast_solver_is_exact_in_the_mean_for_one_step_and_converges_as_dt_shrinks():
-    rng = np.random.default_rng(4)
-    problem = edge_matrix(distance_decay, rng.random((30, 2))), rng.dirichlet(np.ones(30)), rng.random(30) / 2
-    mean = np.mean([euler(*problem, 0.5, 0.5, "fast", seed) for seed in range(3000)], axis=0)
-    assert mean == pytest.approx(euler(*problem, 0.5, 0.5), abs=0.004)
-    errors = [np.std(euler(*problem, 2.0, dt, "fast") - euler(*problem, 2.0, dt)) for dt in (0.1, 1e-3, 1e-5)]
-    assert errors[0] > 5 * errors[1] > 25 * errors[2]
-    assert errors[2] < 5e-4
 
 
 @given(SEEDS)

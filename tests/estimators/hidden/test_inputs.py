@@ -7,10 +7,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster.vq import kmeans2
 
 from estimators import Flows, InputError
-from estimators.hidden.inputs.anchors import choose_anchors, nearest_anchor
+from estimators.hidden.inputs.anchors import choose_anchors, kmeans, nearest_anchor
 from estimators.hidden.inputs.features import learn_features, scale_features
+from estimators.hidden.inputs.smoothing import smoother
+from estimators.hidden.inputs.tally import tally
+from tests.estimators.hidden.cases import SEEDS, TIMES, few
+from tests.naive import hidden as naive
 
 NEVER = np.nan
 
@@ -103,6 +108,13 @@ def test_snapshots_with_gaps_and_relapses_become_intervals_and_say_so():
         (lambda: Flows.from_snapshots([[0, 2]], [0, 1]), "a status is 2"),
         (lambda: Flows.from_snapshots([[0, 1]], [0, 1, 2]), "one column a time"),
         (lambda: Flows.from_snapshots([[0]], [0]), "at 1 distinct times"),
+        (lambda: Flows.from_observations(2, [0, -1], [0, 1], [0, 1]), "whole numbers from 0 to 1"),
+        (lambda: Flows.from_observations(2, [0, 1], [0, 1], [0]), "differ in length"),
+        (lambda: Flows.from_observations(2, [0, 1], [0, 1], ["no", "yes"]), "hold text"),
+        (
+            lambda: Flows.from_observations(1, [0] * 3, [0, 1, 2], [0, 0, 1], cascade=[1, 1, None]),
+            "no cascade",
+        ),
         (lambda: scaled(age=[31, 45, "old"]), "feature 'age' holds 'old'"),
         (lambda: scaled(name=[f"user{i}" for i in range(300)]), "300 categories"),
         (lambda: scaled(["vilage"], village=[1, 2]), "did you mean 'village'"),
@@ -143,3 +155,44 @@ def test_anchors_are_distinct_and_each_is_nearest_to_somebody(method, count):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(30, 2)).repeat(5, axis=0).astype(np.float32)
     assert set(nearest_anchor(points, choose_anchors(points, 8, method, rng))) == set(range(count))
+
+
+@given(SEEDS)
+def test_nearest_anchors_and_smoothing_weights_equal_their_twins(seed):
+    rng = np.random.default_rng(seed)
+    points, anchors = rng.normal(size=(20, 3)), rng.normal(size=(rng.integers(1, 12), 3))
+    assert nearest_anchor(points, anchors).tolist() == naive.nearest(points, anchors)
+    assert smoother(points, anchors, 0.7) == pytest.approx(naive.smooth_weights(points, anchors, 0.7))
+
+
+@given(SEEDS)
+def test_a_tally_equals_its_twin(seed):
+    rng = np.random.default_rng(seed)
+    labels, people = rng.integers(4, size=(2, 9))
+    values, weights = rng.normal(size=(4, 3)), 1.0 * rng.integers(3, size=4)
+    assert tally(labels, 5, values, people, weights) == pytest.approx(
+        naive.tally(labels, 5, (values * weights[:, None])[people])
+    )
+
+
+@few
+@given(SEEDS)
+def test_kmeans_equals_scipys(seed):
+    points = np.random.default_rng(seed).normal(size=(200, 3))
+    assert kmeans(points, points[:4], 5)[0] == pytest.approx(
+        kmeans2(points, points[:4], 5, minit="matrix")[0]
+    )
+
+
+def test_the_share_infected_is_right_when_the_infected_are_not_seen_again_and_others_drop_out():
+    rng = np.random.default_rng(0)
+    statuses = 1.0 * (rng.uniform(-0.2, 1.3, (4000, 1)) <= TIMES)
+    dropped = (statuses.cumsum(axis=1) > 1) | (rng.integers(1, 7, (4000, 1)) <= np.arange(4))
+    (cascade,) = Flows.from_snapshots(np.where(dropped, NEVER, statuses), TIMES).cascades
+    assert cascade.infected_share()[:, 0] == pytest.approx(statuses.mean(axis=0), abs=0.02)
+
+
+def test_snapshots_take_room_by_their_sightings_and_not_by_people_times_times():
+    person = np.arange(10_000)
+    (cascade,) = Flows.from_observations(10_000, person, person // 2, person % 2).cascades
+    assert cascade.seen.nbytes == 8 * 10_000
