@@ -3,37 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
 from estimators.graph.adjacency import Adjacency
 from estimators.graph.bits import EMPTY, HALF, ONE, lowest_bit
 from estimators.jit import borrowing
-from estimators.rumour.draws import GOLDEN, happens, mixed, uniform_from
+from estimators.rumour.draws import recycled, uniform_of, within
+from estimators.rumour.run import Rates, claim_of, rate_at
 
 _EIGHT, _WORD = np.uint64(8), np.uint64(64)
-_A_STEP_OLDER = np.uint64((int(GOLDEN) << 32) % 2**64)
 _BYTES_TO_BITS = np.uint64(0x0102040810204080)  # times eight bytes of 0 or 1, it has them as its top byte
-
-
-class Rates(NamedTuple):
-    """Either all floats, or `beta` with one entry a slot and `alpha` and `gamma` with one a node."""
-
-    beta: Any
-    alpha: Any
-    gamma: Any
-    coupling: float
-
-
-def rate_at(rate: Any, index: Any) -> float:
-    return rate[index] if isinstance(rate, np.ndarray) else rate
-
-
-@overload(rate_at, strict=False)
-def _compiled_rate_at(rate: Any, index: Any) -> Any:
-    if isinstance(rate, types.Array):
-        return lambda rate, index: rate[index]
-    return lambda rate, index: rate
 
 
 class Nodes(NamedTuple):
@@ -46,10 +24,10 @@ class Nodes(NamedTuple):
     """Neighbours that are infected or recovered; counted only under coupling."""
     stays: np.ndarray
     """(1 − γ)(1 − α)^k, the chance of not stopping in a step."""
-    born: np.ndarray
-    """The round of a node's first contacts. A round is one step, or one leap."""
+    uniforms: np.ndarray
+    """Of a spreading node's wait to stop."""
     claims: np.ndarray
-    """(luck, infector + 1) of the luckiest contact that succeeded."""
+    """The highest claim of the contacts that succeeded."""
 
 
 class Contacts(NamedTuple):
@@ -57,8 +35,8 @@ class Contacts(NamedTuple):
 
     pairs: np.ndarray
     """(teller, slot), with each teller's together. Those that have ended are cleared out now and then."""
-    states: np.ndarray
-    """SplitMix64's state for the next draw: the key, plus (age, slot) times its increment."""
+    uniforms: np.ndarray
+    """Of the wait to succeed."""
     succeeded: np.ndarray
     """A byte a contact, padded to whole words of 64."""
     jumps: np.ndarray
@@ -116,7 +94,7 @@ def add_contacts(
         if rates.coupling:
             nodes.told[listener] += 1
     for entry in range(old, count):
-        contacts.states[entry] = key + np.uint32(pairs[entry]) * GOLDEN
+        contacts.uniforms[entry] = uniform_of(key, np.uint32(pairs[entry]))
     return count
 
 
@@ -124,21 +102,25 @@ def add_contacts(
 def try_contacts(
     neighbours: np.ndarray, rates: Rates, steps: float, nodes: Nodes, contacts: Contacts, count: Any
 ) -> None:
-    """Mark the contacts that succeed within `steps`, and age all. The usual case runs in vector registers."""
-    pairs, states, succeeded, _ = contacts
+    """Mark the contacts that succeed within `steps`. The usual case runs in vector registers."""
+    pairs, uniforms, succeeded, _ = contacts
     if steps == 1 and not rates.coupling:
         for entry in range(count):
-            succeeded[entry] = uniform_from(states[entry]) < rate_at(rates.beta, np.uint32(pairs[entry]))
-            states[entry] += _A_STEP_OLDER
+            chance = rate_at(rates.beta, np.uint32(pairs[entry]))
+            succeeded[entry], uniforms[entry] = uniforms[entry] < chance, recycled(uniforms[entry], chance)
         return
+    rate, chance = 0.0, 0.0
     for entry in range(count):
-        uniform, chance = uniform_from(states[entry]), uptake(rates, pairs[entry], neighbours, nodes.told)
-        succeeded[entry] = happens(uniform, chance, steps)
-        states[entry] += _A_STEP_OLDER
+        own = uptake(rates, pairs[entry], neighbours, nodes.told)
+        if own != rate:
+            rate, chance = own, within(steps, own)
+        succeeded[entry], uniforms[entry] = uniforms[entry] < chance, recycled(uniforms[entry], chance)
 
 
 @borrowing
-def infect(neighbours: np.ndarray, nodes: Nodes, contacts: Contacts, count: Any, fresh: np.ndarray) -> Any:
+def infect(
+    neighbours: np.ndarray, key: Any, nodes: Nodes, contacts: Contacts, count: Any, fresh: np.ndarray
+) -> Any:
     """List in `fresh` the nodes that a successful contact reaches. They change state after the step."""
     octets, claims = contacts.succeeded.view(np.uint64), nodes.claims
     infected = EMPTY
@@ -151,9 +133,10 @@ def infect(neighbours: np.ndarray, nodes: Nodes, contacts: Contacts, count: Any,
         while bits:
             entry = start + lowest_bit(bits)
             bits &= bits - ONE
-            teller, listener = contacts.pairs[entry] >> HALF, neighbours[np.uint32(contacts.pairs[entry])]
+            teller, slot = contacts.pairs[entry] >> HALF, np.uint32(contacts.pairs[entry])
+            listener = neighbours[slot]
             live = np.uint64(nodes.susceptible[listener] & nodes.spreading[teller])
-            claim = (mixed(contacts.states[entry] - _A_STEP_OLDER) << HALF | teller + ONE) & EMPTY - live
+            claim = claim_of(key, slot, teller) & EMPTY - live
             fresh[infected] = listener
             infected += live & np.uint64(claims[listener] == EMPTY)
             claims[listener] = max(claims[listener], claim)
@@ -165,6 +148,6 @@ def clear_ended(neighbours: np.ndarray, nodes: Nodes, contacts: Contacts, count:
     kept = EMPTY
     for entry in range(count):
         pair = contacts.pairs[entry]
-        contacts.pairs[kept], contacts.states[kept] = pair, contacts.states[entry]
+        contacts.pairs[kept], contacts.uniforms[kept] = pair, contacts.uniforms[entry]
         kept += np.uint64(nodes.susceptible[neighbours[np.uint32(pair)]] & nodes.spreading[pair >> HALF])
     return kept

@@ -21,6 +21,11 @@ def check_weights(name: str, weights: np.ndarray, *, as_chances: bool, instead: 
         raise InputError(f"{name} has an edge of weight {wrong[0]:g}; give weights {mend}")
 
 
+def any_contact(beta: float | np.ndarray, contacts: np.ndarray) -> np.ndarray:
+    """The chance that at least one of so many contacts passes the rumour."""
+    return 1 - (1 - beta) ** contacts
+
+
 def contacts_of(network: Network, *, as_chances: bool) -> np.ndarray | None:
     """`Observations.contacts`."""
     if network.weights is None or not as_chances:
@@ -32,4 +37,4 @@ def mean_beta(network: Network, beta: float, *, as_chances: bool) -> float:
     """`Observations.beta`, from the β of one contact."""
     if network.weights is None or (np.isnan(beta) and not as_chances):
         return beta
-    return float(np.mean(network.weights if as_chances else 1 - (1 - beta) ** network.weights))
+    return float(np.mean(network.weights if as_chances else any_contact(beta, network.weights)))

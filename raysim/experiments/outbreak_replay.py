@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from estimators.graph.network import Network
-from estimators.rumour.contacts import Rates
+from estimators.rumour.run import Rates
 from estimators.source.locate import Location
 from raysim.engine.replay import Replay
 from raysim.spreading.rumour import Outbreak

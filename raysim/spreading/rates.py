@@ -12,8 +12,8 @@ from estimators.errors import InputError, check_number, check_probability
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.plugins import check_function, described, lent, returned_numbers
-from estimators.rumour.contacts import Rates
-from estimators.source.edge_rates import WEIGHTS, check_weights
+from estimators.rumour.run import Rates
+from estimators.source.edge_rates import WEIGHTS, any_contact, check_weights
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
 
@@ -174,7 +174,7 @@ class Luck:
         else:
             beta = self._each("beta", model.beta, model.beta_heterogeneity)[self._edge_of_slot]
         if model.weighted:
-            beta = 1 - (1 - beta) ** _weights(self._network, as_chances=False)
+            beta = any_contact(beta, _weights(self._network, as_chances=False))
         alpha = self._each("alpha", model.alpha, model.alpha_heterogeneity)
         return Rates(beta, alpha, self._each("gamma", model.gamma, model.gamma_heterogeneity), model.coupling)
 

@@ -10,7 +10,7 @@ import numpy as np
 from estimators.errors import check_integer
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
-from estimators.rumour.contacts import Rates
+from estimators.rumour.run import Rates
 from estimators.rumour.spread import spread
 from raysim.engine.streams import global_state_kept
 from raysim.spreading.rates import Luck, as_weighted_network, checked_model

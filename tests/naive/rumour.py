@@ -23,22 +23,25 @@ def rate(value, key):
 
 
 def spread(neighbours, source, seed, beta, alpha=0.0, gamma=0.0, coupling=0.0):
-    """Every node in every step, reading the same numbers as the kernel. Returns times and infectors."""
+    """Every node in every step, reading the same numbers as the kernel. Returns times and infectors.
+
+    An event comes once the chance that it has not come yet is no more than its own uniform number allows.
+    """
     slots = {edge: slot for slot, edge in enumerate((u, v) for u in neighbours for v in neighbours[u])}
     tell_key, stop_key = splitmix(seed, 1), splitmix(seed, 2)
     state, times, infectors = dict.fromkeys(neighbours, "S") | {source: "I"}, {source: 0}, {}
-    now = 0
+    now, not_yet = 0, dict.fromkeys([*slots, *neighbours], 1.0)
     while any(state[u] == "I" and state[v] == "S" and rate(beta, (u, v)) for u, v in slots):
         knowing = {node: sum(state[other] != "S" for other in neighbours[node]) for node in neighbours}
         after, claims = dict(state), {}
         for node in (node for node in neighbours if state[node] == "I"):
-            age = now - times[node]
             for other in (other for other in neighbours[node] if state[other] == "S"):
-                luck = splitmix(tell_key, age << 32 | slots[node, other])
-                if luck / WORD < rate(beta, (node, other)) * (1 + coupling * (knowing[other] - 1)):
+                luck = splitmix(tell_key, slots[node, other])
+                not_yet[node, other] *= 1 - rate(beta, (node, other)) * (1 + coupling * (knowing[other] - 1))
+                if luck / WORD < 1 - not_yet[node, other]:
                     claims.setdefault(other, []).append((luck % 2**32, node))
-            stifled = 1 - (1 - rate(alpha, node)) ** knowing[node]
-            if splitmix(stop_key, age << 32 | node) / WORD < stifled + (1 - stifled) * rate(gamma, node):
+            not_yet[node] *= (1 - rate(alpha, node)) ** knowing[node] * (1 - rate(gamma, node))
+            if splitmix(stop_key, node) / WORD < 1 - not_yet[node]:
                 after[node] = "R"
         now += 1
         for node, tellers in claims.items():

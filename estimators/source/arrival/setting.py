@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from estimators.graph.network import Network
-from estimators.rumour.contacts import Rates
+from estimators.rumour.run import Rates
 from estimators.rumour.spread import spread
 from estimators.source.arrival.messages import Edges
 

@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from estimators import InputError, as_network
-from estimators.rumour.contacts import Rates
+from estimators.rumour.draws import hazard, recycled
+from estimators.rumour.passage import first_passage
+from estimators.rumour.run import Rates
 from estimators.rumour.spread import spread
+from estimators.rumour.steps import step_by_step
 from raysim import simulate
 from tests.graphs import graphs, seeds
 from tests.naive import rumour as naive
@@ -47,6 +50,52 @@ def test_so_does_a_run_with_a_rate_for_each_edge_and_node(graph, seed):
     assert_same_run(spread(as_network(graph).adjacency, 0, seed, rates), expected)
 
 
+@given(graphs(8), seeds, st.sampled_from([0, 0.001]), st.sampled_from([0, 0.002]), st.sampled_from([0, 2]))
+def test_so_does_a_run_that_leaps_over_quiet_steps(graph, seed, alpha, gamma, coupling):
+    rates = Rates(0.005, float(alpha), float(gamma), float(coupling))
+    *found, finished = step_by_step(as_network(graph).adjacency, 0, seed, rates, False)
+    assert finished
+    assert_same_run(found, naive.spread(neighbours_of(graph), 0, seed, *rates))
+
+
+@settings(max_examples=200)
+@given(graphs(40), seeds, st.sampled_from([0, 0.1, 0.6, 1]), chances, st.booleans())
+def test_so_do_shortest_paths_over_the_delays(graph, seed, beta, gamma, varying):
+    rng, neighbours = np.random.default_rng(seed), neighbours_of(graph)
+    rates = Rates(float(beta), 0.0, gamma, 0.0)
+    if varying:
+        beta = {(u, v): rng.choice([0, 0.1, 0.7, 1]) for u in neighbours for v in neighbours[u]}
+        gamma = {node: rng.choice([0, 0.3, 1]) for node in neighbours}
+        rates = Rates(np.array([*beta.values()]), np.zeros(len(gamma)), np.array([*gamma.values()]), 0.0)
+    expected = naive.spread(neighbours, 0, seed, beta, 0.0, gamma)
+    assert_same_run(first_passage(as_network(graph).adjacency, 0, seed, rates), expected)
+
+
+@pytest.mark.parametrize(
+    ("graph", "beta", "gives_up"),
+    [
+        (igraph.Graph.Lattice([40, 40]), 0.5, False),
+        (igraph.Graph.Lattice([40, 40]), 1e-6, True),
+        (igraph.Graph.Ring(3000), 0.5, True),
+        (igraph.Graph.De_Bruijn(4, 8), 0.3, False),  # large enough that each step's nodes are put in order
+    ],
+)
+def test_both_ways_give_one_run_and_steps_are_given_up_where_they_bring_little(graph, beta, gives_up):
+    run = as_network(graph).adjacency, 5, 1, Rates(beta, 0.0, beta / 5000, 0.0)
+    np.testing.assert_array_equal(step_by_step(*run, False)[:2], first_passage(*run))
+    assert step_by_step(*run, True)[2] != gives_up
+
+
+@given(st.floats(0, 1, exclude_max=True, allow_subnormal=False))
+def test_the_hazard_is_the_logarithm(chance):
+    assert hazard(chance) == pytest.approx(-np.log1p(-chance), rel=1e-14, abs=1e-300)
+
+
+@given(st.floats(0, 1, exclude_max=True), st.floats(0, 1))
+def test_a_recycled_number_stays_below_one(uniform, chance):
+    assert 0 <= recycled(uniform, chance) < 1
+
+
 @pytest.mark.parametrize(
     "rates",
     [
@@ -57,6 +106,7 @@ def test_so_does_a_run_with_a_rate_for_each_edge_and_node(graph, seed):
         Rates(0.3, 0.2, 0.3, 1.5),
         Rates(0.01, 0.01, 0.005, 0.0),  # steps and leaps alternate
         Rates(2e-7, 1e-7, 1e-7, 1.0),  # leaps alone
+        Rates(2e-7, 0.0, 1e-7, 0.0),  # shortest paths
     ],
 )
 def test_who_is_reached_follows_the_exact_law(rates):

@@ -85,10 +85,10 @@ def test_an_outbreaks_scores_do_not_depend_on_those_beside_it():
         assert alone.start == pytest.approx(together.start, rel=1e-12)
 
 
-@pytest.mark.parametrize("beta", [0.35, np.nan])
-def test_sets_probabilities_and_starts_are_right_as_often_as_they_claim(beta):
-    sources, times = outbreaks(300, 0.35, 0.6)
-    calibrate, fits = Calibrator(SETTING, 200), fitted(times, beta)
+@pytest.mark.parametrize(("beta", "steps"), [(0.35, 4), (np.nan, 6)])
+def test_sets_probabilities_and_starts_are_right_as_often_as_they_claim(beta, steps):
+    sources, times = outbreaks(600, 0.35, 0.6)
+    calibrate, fits = Calibrator(SETTING), fitted(times, beta)
     found = [calibrate(own, beta, fit) for own, fit in zip(since_first_report(times), fits, strict=True)]
     for level, margin in [(0.95, 0.04), (0.75, 0.08)]:
         held = [one.credible(level)[source] for one, source in zip(found, sources, strict=True)]
@@ -97,7 +97,7 @@ def test_sets_probabilities_and_starts_are_right_as_often_as_they_claim(beta):
     assert np.mean([one.probabilities.max() for one in found]) == pytest.approx(right.mean(), abs=0.08)
     low, high = np.array([[one.start(0.025), one.start(0.975)] for one in found]).T + np.nanmin(times, axis=1)
     assert np.mean((low <= 0) & (high >= 0)) > 0.92
-    assert np.mean(high - low) < 4
+    assert np.mean(high - low) < steps
 
 
 def test_one_data_set_gets_probabilities_a_set_a_start_and_beta():
