@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from raysim.files.rows import flags
+from raysim.files.cells import as_bytes, flags, from_bytes, matches, parsed
 
 # How R, pandas, SQL and spreadsheets write a missing value.
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"], pa.large_string())
@@ -48,12 +48,15 @@ class Column:
 
     @cached_property
     def empty(self) -> np.ndarray:
-        return flags(pc.equal(self.cells, ""))
+        return np.diff(as_bytes(self.cells)[1]) == 0
 
     @cached_property
     def missing(self) -> np.ndarray:
         """Which cells are empty, or hold a word for that such as NA. A label is only ever `empty`."""
-        return flags(pc.is_in(pc.ascii_lower(self.cells), _MISSING))
+        # A quick first look: what begins with a digit or a sign sorts between these.
+        missing = flags(pc.or_(pc.less(self.cells, "+"), pc.greater(self.cells, ":")))
+        missing[missing] = flags(pc.is_in(pc.ascii_lower(self.cells.filter(missing)), _MISSING))
+        return missing
 
     def text(self) -> np.ndarray:
         """The cells as Python strings. Accents are in one form, however the file stored them."""
@@ -65,7 +68,7 @@ class Column:
         """Which cells spell a number. Their share tells a numeric column with a slip from a text column."""
         if self._plain_numbers is not None:
             return ~self.missing
-        return spells_number(self._tidied)
+        return spells_number(self.cells)
 
     def numbers(self, mend: str = "give a number, or leave the cell empty") -> np.ndarray:
         """The cells as finite floats, and NaN where missing. Any other cell is an error that says `mend`."""
@@ -81,28 +84,19 @@ class Column:
     def _plain_numbers(self) -> np.ndarray | None:
         """The quick way, for numbers with the table's decimal mark and no other."""
         cells = self.cells
-        if self.decimal_mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        try:
-            return self._as_floats(
-                pc.replace_substring(cells, ",", ".") if self.decimal_mark == "," else cells
-            )
-        except pa.ArrowInvalid:
-            return None
+        if self.decimal_mark != ".":
+            text, offsets = as_bytes(cells)
+            if ord(".") in text:
+                return None
+            if self.decimal_mark == ",":
+                cells = from_bytes(text.tobytes().replace(b",", b"."), offsets)
+        return parsed(self._present(cells), pa.float64())
 
-    def _as_floats(self, cells: pa.Array) -> np.ndarray:
-        present = pc.if_else(pa.array(self.missing), None, cells)
-        return present.cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-    @cached_property
-    def _tidied(self) -> pa.Array:
-        """With full-width digits, no-break spaces and the typographic minus as their plain forms."""
-        if pc.all(pc.string_is_ascii(self.cells)).as_py():
-            return self.cells
-        return pc.replace_substring(pc.utf8_normalize(self.cells, "NFKC"), "−", "-")
+    def _present(self, cells: pa.Array) -> pa.Array:
+        return pc.if_else(pa.array(self.missing), None, cells) if self.missing.any() else cells
 
     def _spelled_numbers(self, mend: str) -> np.ndarray:
-        cells = self._tidied
+        cells = _tidied(self.cells)
         fits = {mark: matches(cells, spelling) | self.missing for mark, spelling in _SPELLING.items()}
         neither = ~fits["."] & ~fits[","]
         if neither.any():
@@ -113,8 +107,8 @@ class Column:
             other = f"{cells[first].as_py()!r} on line {self.lines[first]}"
             raise self.error(second, f", with another decimal mark than {other}; use one mark throughout")
         mark = marks[0] if len(marks) == 1 else self._likelier_mark(cells)
-        cells = pc.replace_substring_regex(cells, _GROUPING[mark], "")
-        return self._as_floats(pc.replace_substring(cells, ",", "."))
+        cells = pc.replace_substring(pc.replace_substring_regex(cells, _GROUPING[mark], ""), ",", ".")
+        return self._present(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
     def _likelier_mark(self, cells: pa.Array) -> str:
         """The decimal mark of a column in which every mark is followed by three digits."""
@@ -129,14 +123,16 @@ class Column:
         raise self.error(row, f", which could be {whole} or {fraction}; write it in one of these ways")
 
 
-def matches(cells: pa.Array, pattern: str) -> np.ndarray:
-    """Which cells hold a match of a regular expression."""
-    return flags(pc.match_substring_regex(cells, pattern))
-
-
 def spells_number(cells: pa.Array) -> np.ndarray:
     """Which cells are numbers, with either decimal mark."""
-    return matches(cells, "|".join(_SPELLING.values()))
+    return matches(_tidied(cells), "|".join(_SPELLING.values()))
+
+
+def _tidied(cells: pa.Array) -> pa.Array:
+    """With full-width digits, no-break spaces and the typographic minus as their plain forms."""
+    if flags(pc.string_is_ascii(cells)).all():
+        return cells
+    return pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
 
 
 def decimal_mark(cells: pa.Array, separator: str | None) -> str | None:

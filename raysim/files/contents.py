@@ -1,36 +1,29 @@
-"""A user's file as bytes or text, unpacked if it is compressed."""
+"""A user's file as bytes or text, unpacked if it is compressed, and refused if memory cannot hold it."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import pyarrow as pa
 import webencodings
+from xopen import xopen
 
 from estimators.errors import InputError
+from estimators.memory import check_memory
 
 MAX_BYTES = 4 * 10**9
+# The peak memory of reading, for each byte of text and each word or cell. benchmarks/reading.py checks it.
+_PER_BYTE, _PER_WORD = 5, 50
 
-_STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh[1-9]1AY&SY": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"[(]\xb5\x2f\xfd": lambda packed: pa.input_stream(packed, compression="zstd"),
-}
+_ZIP = b"PK\x03\x04"
 _PACKING_SUFFIX = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
 # What macOS, KONECT and Network Repository put in an archive beside the data.
 _BESIDE_THE_DATA = re.compile(r"\.|readme|licen[cs]e|meta\.|ent\.|rel\.", re.IGNORECASE)
-DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
 @dataclass(frozen=True)
@@ -42,16 +35,12 @@ class Contents:
     data: bytes
 
     @property
-    def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
-
-    @property
     def is_parquet(self) -> bool:
         return self.data.startswith(b"PAR1\x15")
 
     @property
     def is_workbook(self) -> bool:
-        return self.data.startswith(b"PK\x03\x04")  # any other zip file has been unpacked
+        return self.data.startswith(_ZIP)  # any other zip file has been unpacked
 
     def text(self) -> str:
         """The text, with `\\n` for every line end."""
@@ -70,36 +59,45 @@ def read_contents(path: str | os.PathLike[str]) -> Contents:
     """Read a file that is plain, compressed, or the one data file of a zip or tar archive."""
     source, file = os.fspath(path), Path(path).expanduser()
     try:
-        _check_length(source, file.stat().st_size)
         with file.open("rb") as stream:
-            data = _read_within_limit(source, stream)
+            packed = _read(source, stream, lambda _: file.stat().st_size)
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}; give the path of a file") from None
     try:
-        name, data = _unpacked(source, file.name, data)
-    except DAMAGE as error:
+        name, data = _unpacked(source, file.name, packed)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each codec has an error of its own
         raise InputError(f"cannot unpack {source}: {error}; download or compress it again") from None
     if not data or data.isspace():
         raise InputError(f"{source} is empty; give a file with data in it")
     return Contents(source, _PACKING_SUFFIX.sub("", name), data)
 
 
+def check_room(source: str, needed: float) -> None:
+    """Refuse a file whose reading would take more bytes of memory than there are."""
+    check_memory(needed, f"reading {source}", "give a part of it, or use a larger machine")
+
+
 def _unpacked(source: str, name: str, data: bytes) -> tuple[str, bytes]:
-    for signature, opened in _STREAMS.items():
-        if re.match(signature, data):
-            data = _read_within_limit(source, opened(io.BytesIO(data)))
-    if data.startswith(b"PK\x03\x04"):
+    packed, size = io.BytesIO(data), len(data)
+    if (stream := xopen(packed, "rb", threads=0)) is not packed:
+        data = _read(source, stream, lambda unpacked: unpacked * size // packed.tell())
+    if data.startswith(_ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_length(source, sum(member.file_size for member in archive.infolist()))
-            if "[Content_Types].xml" in archive.namelist():
+            sizes = {
+                member.filename: member.file_size for member in archive.infolist() if not member.is_dir()
+            }
+            if "[Content_Types].xml" in sizes:  # a workbook, which stays packed
+                _check_size(source, sum(sizes.values()), 0)
                 return name, data
-            member = _data_member(source, [name for name in archive.namelist() if not name.endswith("/")])
-            return PurePosixPath(member).name, archive.read(member)
-    if data[257:263] in (b"ustar\x00", b"ustar "):
+            name = _data_member(source, list(sizes))
+            data = _read(source, archive.open(name), lambda _: sizes[name])
+    elif data[257:263] in (b"ustar\x00", b"ustar "):
         with tarfile.open(fileobj=io.BytesIO(data)) as tar:
-            member = _data_member(source, [member.name for member in tar if member.isfile()])
-            return PurePosixPath(member).name, _read_within_limit(source, tar.extractfile(member))
-    return name, data
+            name = _data_member(source, [member.name for member in tar if member.isfile()])
+            data = _read(source, tar.extractfile(name), lambda _: tar.getmember(name).size)
+    return PurePosixPath(name).name, data
 
 
 def _data_member(source: str, members: list[str]) -> str:
@@ -113,14 +111,18 @@ def _data_member(source: str, members: list[str]) -> str:
     )
 
 
-def _read_within_limit(source: str, stream: Any) -> bytes:
+def _read(source: str, stream: Any, expected: Callable[[int], int]) -> bytes:
+    """A whole stream, judged block by block. `expected` foretells its size from the bytes read so far."""
     read = io.BytesIO()
     while block := stream.read(1 << 22):
         read.write(block)
-        _check_length(source, read.tell())
+        sample = block[-10_000:]
+        words = len(re.findall(rb"[^\s,;|]+", sample))
+        _check_size(source, max(expected(read.tell()), read.tell()), words / len(sample))
     return read.getvalue()
 
 
-def _check_length(source: str, length: int) -> None:
-    if length > MAX_BYTES:
+def _check_size(source: str, size: int, words_a_byte: float) -> None:
+    check_room(source, size * (_PER_BYTE + _PER_WORD * words_a_byte))
+    if size > MAX_BYTES:
         raise InputError(f"{source} holds over {MAX_BYTES:,} bytes, the most allowed; give a part of it")

@@ -1,8 +1,13 @@
-"""A column of dates or timestamps, in the spellings that people and programs use."""
+"""Columns of dates or timestamps, in the spellings that people and programs use.
+
+Arrow reads ISO 8601. dateutil reads the names of months, but is not given whole cells: it swaps a day and a
+month to make them fit, takes GMT+2 for two hours behind, and is a hundred times slower.
+"""
 
 import datetime
 import re
 import zoneinfo
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,106 +16,120 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from estimators.errors import InputError
-from raysim.files.columns import Column, matches
+from raysim.files.cells import matches, parsed
+from raysim.files.columns import Column
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 MEND = "give a number or a date such as 2020-01-31 14:30, or leave the cell empty for never"
 
-# The year may follow the clock, as in "Wed Oct 10 20:19:24 +0000 2018".
-_STAMP = (
-    r"^(?P<date>.*?)(?:(?:T|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?P<half>(?i:[ap]m\b|[ap]\.m\.?))?\s*(?P<zone>.*?)(?P<year> \d{4})?)?$"
+_RESPELLINGS = {
+    r"^(\d{8})[T _]?(\d\d)(\d\d)?(\d\d)?([^\d:]|$)": r"\1 \2:\3:\4\5",  # 202001311430
+    r"^(.*?)( \d\d?:.*)( \d{4})$": r"\1\3\2",  # Wed Oct 10 20:19:24 +0000 2018
+}
+_BEFORE_COLON = r"^(?:(?P<day>.*?)(?:T|,? (?:at )?)(?P<hour>\d\d?)|.*)$"
+_AFTER_COLON = (
+    r"^(?P<minute>\d\d|)(?::(?P<second>\d\d(?:[.,]\d+)?|))? ?"
+    r"(?P<half>(?i:[ap]m\b|[ap]\.m\.?))? ?(?P<zone>.*)$"
 )
-_COMPACT_CLOCK = r"^(\d{8})[T _]?(\d\d)(\d\d)?(\d\d)?([^\d:]|$)"
-_YEAR_LAST = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)\.?")
+_YEAR_FIRST = re.compile(r"(\d{4})[./-] ?(\d\d?)[./-] ?(\d\d?)\.?|(\d{4})(\d\d)(\d\d)(?:\.0)?")
+_ANY_ORDER = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d?)\.?")
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: ?[\[(].*[\])])?")
-_SECOND = 1_000_000
+
+# The error for the first of the cells that are marked, given the rest of its message.
+Blame = Callable[[np.ndarray, str], InputError]
 
 
-def date_order(columns: list[Column]) -> str | None:
-    """Whether dates such as 01/02/2020 have the day or the month first, as shown by any that is above 12."""
-    shown: dict[str, tuple[Column, int]] = {}
-    unclear = None
-    for column in columns:
-        rows = np.flatnonzero(matches(column.cells, rf"^{_YEAR_LAST.pattern}(\D|$)"))
-        parts = pc.extract_regex(column.cells.take(rows), r"^(?P<a>\d+)\D+(?P<b>\d+)\D+(?P<c>\d+)")
-        first, second, third = (field.cast(pa.int64()).to_numpy() for field in parts.flatten())
-        if _may_begin_with_year(column.cells.take(rows), first, second, third):
-            raise column.error(
-                rows[0], ", in which the year could be first or last; give --date-order ymd, dmy or mdy"
-            )
-        for order, day, month in (("dmy", first, second), ("mdy", second, first)):
-            if (telling := (day > 12) & (day <= 31) & (month <= 12)).any():
-                shown.setdefault(order, (column, rows[telling.argmax()]))
-        if unclear is None and (first != second).any():
-            unclear = column, rows[(first != second).argmax()]
-    if len(shown) == 2:
-        (column, row), (other, other_row) = shown["mdy"], shown["dmy"]
-        raise column.error(
-            row,
-            f", with the month first, but line {other.lines[other_row]} has the day first; "
-            "write every date as year-month-day",
-        )
-    if not shown and unclear:
-        raise unclear[0].error(
-            unclear[1],
-            ", in which day and month could be either way round; give --date-order dmy or mdy, "
-            "or write dates as year-month-day",
-        )
-    return next(iter(shown), None)
+def read_dates(columns: Sequence[Column], order: str | None) -> tuple[np.ndarray, bool, str | None]:
+    """`instants[row, column]`, NaT where missing; whether they had zones, and so are in UTC; and the order.
+
+    That order, of day, month and year, is the one given or else the one that the cells show.
+    """
+    present = np.concatenate([~column.missing for column in columns])
+    cells = pa.concat_arrays([column.cells for column in columns]).filter(present)
+
+    def blame(marked: np.ndarray, problem: str) -> InputError:
+        position, row = divmod(np.flatnonzero(present)[marked.argmax()], len(columns[0]))
+        return columns[position].error(row, problem)
+
+    zoned = parsed(cells[:1], pa.timestamp("us", "UTC")) is not None
+    read = parsed(cells, pa.timestamp("us", "UTC" if zoned else None))
+    if read is None:
+        read, zoned, order = _spelled(cells, order, blame)
+    instants = np.full(len(present), np.datetime64("NaT", "us"))
+    instants[present] = read
+    return instants.reshape(len(columns), -1).T, zoned, order
 
 
-def _may_begin_with_year(cells: pa.Array, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> bool:
-    """Whether dates could well be yy-mm-dd. With dots or slashes, a first part that varies more is a day."""
-    if not len(cells) or second.max() > 12 or third.max() > 31 or not matches(cells, r"^\d\d\D+\d\d").all():
-        return False
-    return bool(matches(cells, r"^\d\d-").any() or first.max() > 31 or np.ptp(third) >= max(np.ptp(first), 1))
+def _spelled(cells: pa.Array, order: str | None, blame: Blame) -> tuple[np.ndarray, bool, str | None]:
+    for pattern, respelled in _RESPELLINGS.items():
+        if matches(cells, pattern).any():
+            cells = pc.replace_substring_regex(cells, pattern, respelled)
+    # Either side of the first colon has few distinct values, however many cells there are.
+    untimed = pc.invert(pc.match_substring(cells, ":"))
+    if pc.any(untimed).as_py():
+        cells = pc.if_else(untimed, pc.binary_replace_slice(cells, 1 << 30, 1 << 30, " 0:"), cells)
+    sides = pc.split_pattern(cells, ":", max_splits=1)
+    parts = _parts(pc.list_element(sides, 0), _BEFORE_COLON) | _parts(pc.list_element(sides, 1), _AFTER_COLON)
 
-
-def read_dates(column: Column, order: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's instant (NaT if missing; in UTC if it names a zone), and whether it names a zone."""
-    cells = pc.if_else(pa.array(column.missing), None, column.cells)
-    for zone in (None, "UTC"):
-        try:
-            instants = cells.cast(pa.timestamp("us", zone)).to_numpy(zero_copy_only=False)
-            return instants, ~column.missing & bool(zone)
-        except pa.ArrowInvalid:
-            continue  # not all in ISO 8601 with this kind of zone
-
-    rows = np.flatnonzero(~column.missing)
-    spaced = pc.replace_substring_regex(cells.take(rows), r"[\s\p{Zs}]+", " ")
-    if matches(spaced, _COMPACT_CLOCK).any():
-        spaced = pc.replace_substring_regex(spaced, _COMPACT_CLOCK, r"\1 \2:\3:\4\5")
-        spaced = pc.replace_substring_regex(pc.replace_substring(spaced, "::", ":00:"), r":(\D|$)", r":00\1")
-    parts = pc.extract_regex(spaced, _STAMP)
-    # A table has few distinct days, so each can be given to a slow but knowing parser.
-    days = pc.binary_join_element_wise(parts.field("date"), parts.field("year"), pa.scalar("", spaced.type))
-    days = days.dictionary_encode()
+    days, codes = parts["day"][0].to_pylist(), parts["day"][1]
+    order = order or _shown_order(days, lambda code, problem: blame(codes == code, problem))
     midnights = []
-    for code, day in enumerate(days.dictionary.to_pylist()):
+    for code, day in enumerate(days):
         try:
             midnights.append(_midnight(day, order))
         except (ValueError, OverflowError):
-            raise column.error(rows[pc.index(days.indices, code).as_py()], f"; {MEND}") from None
-    local = np.array(midnights, "datetime64[us]")[days.indices.to_numpy()] + _clock(column, rows, parts)
+            raise blame(codes == code, f"; {MEND}") from None
+    instants = np.array(midnights, "datetime64[us]")[codes] + _clock(parts, blame)
 
-    instants, zoned = np.full(len(column), np.datetime64("NaT", "us")), np.zeros(len(column), bool)
-    zones = parts.field("zone").dictionary_encode()
-    for code, name in enumerate(zones.dictionary.to_pylist()):
-        inside = zones.indices.to_numpy() == code
-        instants[rows[inside]] = _in_utc(column, rows[inside], local[inside], name) if name else local[inside]
-        zoned[rows[inside]] = bool(name)
-    return instants, zoned
+    zones, codes = parts["zone"][0].to_pylist(), parts["zone"][1]
+    for code, zone in enumerate(zones if any(zones) else []):
+        _move_to_utc(instants, codes == code, zone, blame)
+    return instants, any(zones), order
+
+
+def _parts(cells: pa.Array, pattern: str) -> dict[str, tuple[pa.Array, np.ndarray]]:
+    """For each group of a pattern, its distinct values, and which of them each cell has."""
+    distinct = cells.dictionary_encode()
+    found = pc.extract_regex(pc.replace_substring_regex(distinct.dictionary, r"[\s\p{Zs}]+", " "), pattern)
+    groups = {field.name: found.field(field.name).dictionary_encode() for field in found.type}
+    return {
+        name: (group.dictionary, group.indices.take(distinct.indices).to_numpy())
+        for name, group in groups.items()
+    }
+
+
+def _shown_order(days: list[str], blame: Callable[[int, str], InputError]) -> str | None:
+    """The one order in which all days such as 01/02/20 can be read. How they are spread proves nothing."""
+    spelled = {code: parts.groups() for code, day in enumerate(days) if (parts := _ANY_ORDER.fullmatch(day))}
+    if spelled and all(len(a) == 2 and int(b) <= 12 and 0 < int(c) <= 31 for a, b, c in spelled.values()):
+        raise blame(
+            min(spelled), ", in which the year could be first or last; give --date-order ymd, dmy or mdy"
+        )
+    pairs = {code: (int(a), int(b)) for code, (a, b, _) in spelled.items()}
+    day_first = [code for code, (a, b) in pairs.items() if b <= 12 < a <= 31]
+    month_first = [code for code, (a, b) in pairs.items() if a <= 12 < b <= 31]
+    if day_first and month_first:
+        other = f"{days[day_first[0]]!r} has the day first"
+        raise blame(
+            month_first[0], f", with the month first, but {other}; write every date as year-month-day"
+        )
+    if day_first or month_first:
+        return "dmy" if day_first else "mdy"
+    if unclear := [code for code, (a, b) in pairs.items() if a != b]:
+        raise blame(
+            unclear[0],
+            ", in which day and month could be either way round; give --date-order dmy or mdy, "
+            "or write dates as year-month-day",
+        )
+    return None
 
 
 def _midnight(day: str, order: str | None) -> datetime.datetime:
-    if parts := _YEAR_LAST.fullmatch(day):
-        first, second, year = map(int, parts.group(2, 3, 1) if order == "ymd" else parts.groups())
-        if year < 100:
-            year += 2000 if year < 69 else 1900  # as POSIX reads two digits
-        return datetime.datetime(year, *((second, first) if order == "dmy" else (first, second)))
-    if parts := re.fullmatch(r"(\d{4})[./-] ?(\d\d?)[./-] ?(\d\d?)\.?|(\d{4})(\d\d)(\d\d)(?:\.0)?", day):
-        return datetime.datetime(*(int(part) for part in parts.groups() if part))  # type: ignore[arg-type]
+    if parts := _YEAR_FIRST.fullmatch(day) or _ANY_ORDER.fullmatch(day):
+        letters = "ymd" if parts.re is _YEAR_FIRST else order or "dmy"
+        given = dict(zip(letters, filter(None, parts.groups()), strict=True))
+        year = "%Y" if len(given["y"]) == 4 else "%y"
+        return datetime.datetime.strptime("{y} {m} {d}".format_map(given), f"{year} %m %d")
     # dateutil fills in what a date lacks from its default, so two defaults agree only on a whole date.
     one, other = (
         parser.parse(day, default=datetime.datetime(n, n, n), ignoretz=True, yearfirst=order == "ymd")
@@ -121,36 +140,33 @@ def _midnight(day: str, order: str | None) -> datetime.datetime:
     return one
 
 
-def _clock(column: Column, rows: np.ndarray, parts: pa.StructArray) -> np.ndarray:
-    def number(name: str) -> np.ndarray:
-        digits = pc.replace_substring(pc.utf8_lpad(parts.field(name), 1, "0"), ",", ".")
-        return digits.cast(pa.float64()).to_numpy()
-
-    hour, minute, second = map(number, ("hour", "minute", "second"))
-    morning, afternoon = (matches(parts.field("half"), letter) for letter in ("^[aA]", "^[pP]"))
-    halved = morning | afternoon
-    seconds = np.where(halved, hour % 12 + 12 * afternoon, hour) * 3600 + minute * 60 + second
+def _clock(parts: dict[str, tuple[pa.Array, np.ndarray]], blame: Blame) -> np.ndarray:
+    """The time since midnight."""
+    hour, minute, second = (
+        pc.replace_substring(pc.utf8_lpad(values, 1, "0"), ",", ".").cast(pa.float64()).to_numpy()[codes]
+        for values, codes in (parts["hour"], parts["minute"], parts["second"])
+    )
+    halves, codes = parts["half"]
+    halved, afternoon = matches(halves, ".")[codes], matches(halves, "^[pP]")[codes]
+    seconds = (hour + 12.0 * afternoon - 12.0 * (halved & (hour == 12))) * 3600 + minute * 60 + second
     bad = (halved & (hour > 12)) | (minute > 59) | (second >= 61) | (seconds > 86_400)
     if bad.any():
-        raise column.error(rows[bad.argmax()], ", which no clock shows; give a time from 00:00 to 23:59")
-    return np.rint(seconds * _SECOND).astype("timedelta64[us]")
+        raise blame(bad, ", which no clock shows; give a time from 00:00 to 23:59")
+    return np.rint(seconds * 1e6).astype("timedelta64[us]")
 
 
-def _in_utc(column: Column, rows: np.ndarray, local: np.ndarray, zone: str) -> np.ndarray:
-    if zone.upper() in ("Z", "UTC", "GMT"):
-        return local
+def _move_to_utc(instants: np.ndarray, inside: np.ndarray, zone: str, blame: Blame) -> None:
+    mend, place = "give the zone as an offset from UTC, such as +01:00", zone.strip("[]")
+    if not zone:
+        raise blame(inside, ", with no time zone though others have one; give each its zone")
     if offset := _OFFSET.fullmatch(zone):
         minutes = int(offset[2]) * 60 + int(offset[3] or 0)
-        return local - np.timedelta64(minutes if offset[1] == "+" else -minutes, "m")
-    place = zone.strip("[]")
-    # Abbreviations are refused because they are shared: IST is India's, Israel's and Ireland's.
-    if "/" not in place or place not in zoneinfo.available_timezones():
-        raise _needs_offset(column, rows[0], f"whose time zone {zone!r} is unknown or not unique")
-    placed = pd.DatetimeIndex(local).tz_localize(zoneinfo.ZoneInfo(place), ambiguous="NaT", nonexistent="NaT")
-    if placed.hasnans:
-        raise _needs_offset(column, rows[placed.isna().argmax()], "an hour that clocks skipped or repeated")
-    return placed.tz_convert(None).to_numpy()
-
-
-def _needs_offset(column: Column, row: int, why: str) -> InputError:
-    return column.error(row, f", {why}; give the zone as an offset from UTC, such as +01:00")
+        instants[inside] -= np.timedelta64(minutes if offset[1] == "+" else -minutes, "m")
+    elif "/" in place and place in zoneinfo.available_timezones():
+        local = pd.DatetimeIndex(instants[inside])
+        placed = local.tz_localize(zoneinfo.ZoneInfo(place), ambiguous="NaT", nonexistent="NaT")
+        instants[inside] = placed.tz_convert(None)
+        if placed.hasnans:
+            raise blame(np.isnat(instants), f", an hour that clocks skipped or repeated; {mend}")
+    elif zone.upper() not in ("Z", "UTC", "GMT"):  # IST, say, is India's, Israel's and Ireland's
+        raise blame(inside, f", whose time zone {zone!r} is unknown or not unique; {mend}")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysim.files.columns import matches
+from raysim.files.cells import flags, matches, parsed
 
 # 12.0 from pandas, 1e+05 from R, 1.2e+01 from NumPy. Not 12E3, which is as likely a name.
 _AS_FLOAT = r"-?(0|[1-9][0-9]*)([.]0+|,0|(\.[0-9]+)?[eE]\+[0-9]{1,2})"
@@ -59,15 +59,11 @@ def numbered(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def as_integers(cells: pa.Array) -> np.ndarray | None:
     """The cells as int64, if each is written just as its number would be."""
-    try:
-        cells[:100].cast(pa.int64())  # a failed cast still goes through every cell
-        integers = cells.cast(pa.int64())
-    except pa.ArrowInvalid:
+    integers = parsed(cells, pa.int64())
+    if integers is None:
         return None
-    # Arrow also reads 007, -0 and 0x1F, which all begin with a sign or a zero.
-    doubtful = pc.less(cells, "1")
-    unchanged = integers.filter(doubtful).cast(cells.type).equals(cells.filter(doubtful))
-    return integers.to_numpy() if unchanged else None
+    doubtful = flags(pc.less(cells, "1"))  # Arrow also reads 007, -0 and 0x1F
+    return integers if pa.array(integers[doubtful]).cast(cells.type).equals(cells.filter(doubtful)) else None
 
 
 def _numbered_integers(integers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,15 +6,17 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError
 from estimators.graph.network import Dropped, Network
 from raysim.files.contents import Contents, read_contents
 from raysim.files.formats.edge_list import read_edge_list
-from raysim.files.formats.igraph_readers import read_gml, read_pajek
+from raysim.files.formats.gml import read_gml
 from raysim.files.formats.listing import Listing, Options
 from raysim.files.formats.matrix_market import read_matrix_market
+from raysim.files.formats.pajek import read_pajek
 from raysim.files.formats.xml_graphs import read_xml
 
 logger = logging.getLogger(__name__)
@@ -79,7 +81,8 @@ def read_network(
         weights=listing.weights,
         name=name or _ENDING.sub("", contents.name) or contents.name,
     )
-    dropped = network.dropped._replace(directed_edges=listing.arcs)
+    arcs = np.count_nonzero(listing.directed & (listing.tails != listing.heads))
+    dropped = network.dropped._replace(directed_edges=int(arcs))
     if any(dropped):
         logger.warning("%s: dropped %s.", contents.source, describe_dropped(dropped))
     return dataclasses.replace(network, dropped=dropped)
@@ -99,7 +102,9 @@ def _reader(contents: Contents, options: Options) -> Reader:
     top = contents.data[:100_000].decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
     kind = next(kind for kind, (start, _, _) in _FORMATS.items() if re.match(start, top, re.IGNORECASE))
     if kind == "edge list" and options.columns is None:
-        if contents.suffix == ".mtx" and re.match(r"(\s*%.*\n)*+\s*(\d+)[ \t]+\2[ \t]+\d+\s", top):
+        if contents.name.lower().endswith(".mtx") and re.match(
+            r"(\s*%.*\n)*+\s*(\d+)[ \t]+\2[ \t]+\d+\s", top
+        ):
             kind = "Matrix Market"  # without its banner
         for start, other in _OTHER_FILES.items():
             if re.match(start, top, re.IGNORECASE):

@@ -1,7 +1,5 @@
 """The one reader of users' tables: CSV, TSV, Parquet and xlsx, as people save them."""
 
-import contextlib
-import dataclasses
 import difflib
 import logging
 import os
@@ -9,21 +7,22 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from raysim.files.columns import Column, decimal_mark, matches
+from raysim.files.cells import matches
+from raysim.files.columns import Column, decimal_mark
 from raysim.files.contents import Contents, read_contents
+from raysim.files.delimited import SEPARATORS, SPACES, split_lines, text_lines
 from raysim.files.labels import as_integers
-from raysim.files.rows import SEPARATORS, SPACES, Rows, split_lines, text_lines, worksheets
+from raysim.files.parquet import parquet_columns
+from raysim.files.rows import Rows
+from raysim.files.workbooks import worksheets
 
 logger = logging.getLogger(__name__)
 
-MAX_ROWS = 100_000_000
 HEADER_WITHIN = 200  # lines from the top
 
 
@@ -68,7 +67,7 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> Table:
     """
     contents = read_contents(path)
     if contents.is_parquet:
-        table = parquet_table(contents)
+        table = Table(contents.source, *parquet_columns(contents))
     else:
         rows = _sheet_with(contents, required) if contents.is_workbook else _text_with(contents, required)
         rows = without_row_names(rows)
@@ -77,7 +76,6 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> Table:
         table.position(name)
     if not len(table):
         raise InputError(f"{table.source} has a header but no rows; give a table with data in it")
-    _check_rows(table.source, len(table), MAX_ROWS)
     pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
     return table
 
@@ -95,8 +93,7 @@ def without_row_names(rows: Rows) -> Rows:
     if numbers is None or len(np.unique(numbers)) < len(numbers):
         return rows
     logger.info("%s: the first cell of each row has no header, and is taken for R's row name.", rows.source)
-    named = np.arange(len(rows)) > 0
-    return dataclasses.replace(rows, starts=rows.starts + named, widths=rows.widths - named)
+    return rows.without_first_cells(np.arange(len(rows)) > 0)
 
 
 def table_of(rows: Rows, names: list[str]) -> Table:
@@ -117,73 +114,20 @@ def table_of(rows: Rows, names: list[str]) -> Table:
     return Table(rows.source, names, rows.lines, rows.column, "line", decimal_mark(sample, rows.separator))
 
 
-def parquet_table(contents: Contents, max_rows: int = MAX_ROWS) -> Table:
-    """A Parquet file, whose columns are read when asked for. As text, numbers keep every digit."""
-    import pyarrow.parquet as pq
-
-    def cells(position: int) -> pa.Array:
-        name = names[position]
-        if name in ranges:
-            return _as_text(pa.array(ranges[name]["start"] + ranges[name]["step"] * (lines - 1)))
-        try:
-            return _as_text(file.read([name]).column(0).combine_chunks())
-        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"{contents.source}: cannot read column {name!r} ({error}); it needs numbers, dates or text"
-            ) from None
-
-    try:
-        file = pq.ParquetFile(pa.BufferReader(contents.data))
-        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{contents.source} is damaged ({error}); write or download it again") from None
-    _check_rows(contents.source, file.metadata.num_rows, max_rows)
-    names, lines = file.schema_arrow.names, np.arange(1, file.metadata.num_rows + 1)
-    # pandas keeps an index of evenly spaced integers in the metadata alone, where a filter leaves it stale.
-    ranges = {
-        str(index["name"]): index
-        for index in indexes
-        if isinstance(index, dict)
-        and index["name"] not in (None, *names)
-        and len(range(index["start"], index["stop"], index["step"])) == len(lines)
-    }
-    names += ranges
-    return Table(contents.source, names, lines, cells)
-
-
-def _as_text(values: Any) -> pa.Array:
-    if pa.types.is_duration(values.type):
-        logger.info("A column of durations is read in seconds.")
-        values = pa.array(values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-    elif pa.types.is_timestamp(values.type) and values.type.tz:
-        values = values.cast(pa.timestamp(values.type.unit, "UTC"))
-    elif pa.types.is_float64(values.type):
-        with contextlib.suppress(pa.ArrowInvalid):  # whole numbers with gaps, which would get an exponent
-            values = values.cast(pa.int64()) if (pc.max(pc.abs(values)).as_py() or 0) < 2**53 else values
-    return pc.utf8_trim_whitespace(values.cast(pa.large_string())).fill_null("")
-
-
-def _check_rows(source: str, rows: int, limit: int) -> None:
-    if rows > limit:
-        raise InputError(f"{source} has {rows:,} rows; at most {limit:,} are allowed")
-
-
 def _text_with(contents: Contents, required: Sequence[str]) -> Rows:
     """The rows from the header on."""
     lines = text_lines(contents)
     tops = [split_lines(contents.source, lines[:HEADER_WITHIN], mark, strict=False) for mark in SEPARATORS]
     top = _from_header(tops, required)
-    assert top.separator is not None
-    above = int(top.lines[0]) - 1  # blanked, so that a title's quotes open nothing
-    header = pc.replace_substring_regex(lines[above : above + 1], "^[#%] +", "")  # as NumPy writes it
-    lines = pa.concat_arrays([pa.array([""] * above, lines.type), header, lines[above + 1 :]])
-    return split_lines(contents.source, lines, top.separator)
+    titles = np.arange(1, len(lines) + 1) < top.lines[0]  # skipped, so that their quotes open nothing
+    rows = split_lines(contents.source, lines, str(top.separator), skip=titles)
+    if rows.separator == SPACES and rows.row(0)[0] in ("#", "%"):  # as NumPy writes a header
+        return rows.without_first_cells(np.arange(len(rows)) == 0)
+    return rows
 
 
 def _sheet_with(contents: Contents, required: Sequence[str]) -> Rows:
-    sheets = list(worksheets(contents))
-    if not sheets:
-        raise InputError(f"{contents.source} is empty; give a file with data in it")
+    sheets = worksheets(contents)
     rows = _from_header(sheets, required)
     if len(sheets) > 1:
         logger.info("Reading %s, the first with the columns %s.", rows.source, ", ".join(required))
@@ -220,7 +164,8 @@ def _without_comments(rows: Rows, columns: int) -> Rows:
     comments = lone[matches(rows[lone].column(0), r"^[#%]+(\s|$)")]
     if len(comments):
         logger.info("%s: skipped %d comment lines, this one first.", rows.where(comments[0]), len(comments))
-    return rows[np.delete(np.arange(len(rows)), comments)]
+        return rows[np.delete(np.arange(len(rows)), comments)]
+    return rows
 
 
 def _no_such_column(source: str, name: str, names: list[str]) -> InputError:

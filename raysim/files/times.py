@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from estimators.errors import InputError, check_choice, check_positive
 from raysim.files import dates
-from raysim.files.columns import Column, matches
+from raysim.files.cells import matches
+from raysim.files.columns import Column, spells_number
 
 logger = logging.getLogger(__name__)
 
@@ -64,10 +65,10 @@ class Times:
             raise column.error(
                 0, f"; give a {'number' if self.origin is None else 'date'}, as the table does"
             )
-        instants, zoned = dates.read_dates(column, self.date_order or dates.date_order([column]))
-        if zoned[0] and self.origin.tz is None:
+        instants, zoned, _ = dates.read_dates([column], self.date_order)
+        if zoned and self.origin.tz is None:
             raise column.error(0, ", but the table's times have no zone; leave it out")
-        return float((instants[0] - self.origin.to_datetime64()) / _DAY)
+        return float((instants[0, 0] - self.origin.to_datetime64()) / _DAY)
 
     def describe_moment(self, value: float) -> str:
         """A value as the user would write it."""
@@ -87,25 +88,18 @@ def read_times(columns: Sequence[Column], *, date_order: str | None = None) -> T
     if not _holds_dates(columns):
         return Times(np.column_stack([column.numbers(dates.MEND) for column in columns]))
 
-    order = date_order or dates.date_order(list(columns))
-    read = [dates.read_dates(column, order) for column in columns]
-    instants, zoned = (np.column_stack(arrays) for arrays in zip(*read, strict=True))
-    present = ~np.isnat(instants)
-    if zoned.any() and (present & ~zoned).any():
-        row, position = np.argwhere(present & ~zoned)[0]
-        raise columns[position].error(row, ", with no time zone though others have one; give each its zone")
-    origin = instants[present].min()
-    return Times((instants - origin) / _DAY, pd.Timestamp(origin, tz="UTC" if zoned.any() else None), order)
+    instants, zoned, order = dates.read_dates(columns, date_order)
+    origin = np.nanmin(instants)
+    return Times((instants - origin) / _DAY, pd.Timestamp(origin, tz="UTC" if zoned else None), order)
 
 
 def _holds_dates(columns: Sequence[Column]) -> bool:
-    """Whether most cells are dates. The others are then the ones to be named as bad."""
-    present = sum(int((~column.missing).sum()) for column in columns)
-    if 2 * sum(int(column.is_number().sum()) for column in columns) < present:
-        return any(matches(column.cells, r"\d[ ./-]+\w+[ ./-]+\d|\d{4}").any() for column in columns)
+    """Whether most of the top cells are dates. The others are then the ones to be named as bad."""
+    top = pa.concat_arrays([column.cells.take(np.flatnonzero(~column.missing)[:1000]) for column in columns])
+    if 2 * spells_number(top).sum() < len(top):
+        return bool(matches(top, r"\d[ ./-]+\w+[ ./-]+\d|\d{4}").any())
     # As numbers, 20200131 and 20200201 would be seventy days apart.
-    compact = (matches(column.cells.filter(~column.missing)[:1000], _COMPACT_DATE) for column in columns)
-    return present > 0 and bool(np.concatenate(list(compact)).mean() > 0.5)
+    return bool(2 * matches(top, _COMPACT_DATE).sum() > len(top))
 
 
 def _length_and_unit(given: str | float, name: str) -> tuple[float, str | None]:

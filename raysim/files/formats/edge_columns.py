@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from raysim.files.columns import matches, spells_number
+from raysim.files.cells import is_distinct, matches
+from raysim.files.columns import spells_number
 from raysim.files.formats.edge_header import named_pairs
+from raysim.files.formats.lookalikes import check_shape
 from raysim.files.labels import as_integers
 from raysim.files.tables import Table, name_key
 
@@ -96,7 +98,7 @@ def check_ends(table: Table, first: int) -> None:
     whole = {position: table.cells(position) for position in range(first, len(table.names))[:6]}
     sample = {position: cells[:_SAMPLE] for position, cells in whole.items()}
     if len(whole) > 2:
-        _check_shape(table, list(whole.values()))
+        check_shape(table, list(whole.values()))
         for pair in itertools.combinations(whole, 2):
             # The top of a file is a quick first look, but can mislead where rows are sorted.
             if pair != ends and _fits_better(sample, pair, ends, 0) and _fits_better(whole, pair, ends, 0.2):
@@ -121,44 +123,10 @@ def _is_bookkeeping(name: str, cells: pa.Array, other: pa.Array) -> bool:
     """Whether a column holds times, edges' ids, or one layer. A star's hub has each leaf once beside it."""
     spread, beside = (column[:: max(len(column) // 1000, 1)] for column in (cells, other))
     if len(pc.unique(spread)) == 1:
-        return not _is_distinct(other[:_SAMPLE])
-    if name_key(name) in ("id", "edgeid") and _is_distinct(spread):
+        return not is_distinct(other[:_SAMPLE])
+    if name_key(name) in ("id", "edgeid") and is_distinct(spread):
         return not _overlap(cells, other)
     return _is_time(spread) and not _is_time(beside)
-
-
-def _check_shape(table: Table, columns: list[pa.Array]) -> None:
-    """Stop if the rows of a table of three or more columns are not edges at all."""
-    rows, width, headed = len(table), len(table.names), any(map(str.isalpha, "".join(table.names)))
-    if rows - 1 <= width <= rows + 2 and _is_matrix(table):
-        kind = "an adjacency matrix; give an edge list, or pass the matrix to estimators.as_network"
-    elif (
-        not headed
-        and rows <= 3
-        and width > (3 if rows == 2 else 4)
-        and matches(table.cells(width - 1), ".").all()
-    ):
-        kind = "one edge a column; save it transposed, with one edge a line"
-    elif not headed and _lists_neighbours(*columns):
-        kind = "an adjacency list; give one edge a line, or pass the graph to estimators.as_network"
-    else:
-        return
-    raise InputError(
-        f"{table.source} looks like {kind}. If it is an edge list, give its ends, such as --columns 1,2"
-    )
-
-
-def _lists_neighbours(nodes: pa.Array, second: pa.Array, *others: pa.Array) -> bool:
-    """Whether each node has one row, in which the cells after the second are nodes too."""
-    if not _is_distinct(nodes[:_SAMPLE]) or not _is_distinct(nodes):
-        return False
-    cells = pa.concat_arrays(others)
-    more = cells.filter(pc.not_equal(cells, ""))
-    known = pc.mean(pc.is_in(more, pa.concat_arrays([nodes, second]))).as_py() or 0
-    if len(more) < len(cells):
-        return known >= 0.5 or (known > 0 and as_integers(more) is not None)
-    loops = any(pc.any(pc.equal(nodes, column)).as_py() for column in (second, *others))
-    return known == 1 and not loops and 2 * len(pc.unique(more)) > len(nodes) > 3
 
 
 def _fits_better(
@@ -186,10 +154,6 @@ def _fits_better(
     return shared >= 0.5 and (shared > shared_by_ends or (loops and shared > 0.9 * shared_by_ends))
 
 
-def _is_distinct(cells: pa.Array) -> bool:
-    return len(pc.unique(cells)) == len(cells)
-
-
 def _is_time(cells: pa.Array) -> bool:
     """Whether cells are all dates, or all numbers that are likely times."""
     return any(matches(cells[:1000], pattern).all() for pattern in (_DATE, *_TIME_NUMBERS))
@@ -214,18 +178,6 @@ def _is_measured(cells: pa.Array) -> bool:
     cells = cells[:1000].filter(~matches(cells[:1000], "^(NA)?$"))
     fractions = spells_number(cells).all() and matches(cells, r"[.,]\d*[1-9]\d*$").any()
     return bool(fractions or (len(cells) and matches(cells, _DATE).all()))
-
-
-def _is_matrix(table: Table) -> bool:
-    """Whether a square table of numbers has zeros down its diagonal, or little else than 0 and 1."""
-    size = min(len(table), len(table.names))
-    labelled = len(table.names) - size
-    columns = [table.cells(labelled + position)[-size:] for position in range(min(size, 50))]
-    if size < 3 or not all(spells_number(column).all() for column in columns):
-        return False
-    zero = [matches(column, r"^0([.,]0*)?(e\+00)?$") for column in columns]
-    binary = all(matches(column, r"^[01]([.,]0*)?(e\+00)?$").all() for column in columns)
-    return binary or all(cells[position] for position, cells in enumerate(zero))
 
 
 def _wrong_columns(table: Table, ends: tuple[int, int], better: tuple[int, ...]) -> InputError:

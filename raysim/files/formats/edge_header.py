@@ -9,11 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from raysim.files.columns import matches, spells_number
-from raysim.files.rows import SPACES, Rows, flags
+from raysim.files.cells import flags, is_distinct, matches
+from raysim.files.columns import spells_number
+from raysim.files.delimited import SPACES
+from raysim.files.labels import as_integers, numbered
+from raysim.files.rows import Rows
 from raysim.files.tables import HEADER_WITHIN, name_key, without_row_names
 
 logger = logging.getLogger(__name__)
+
+_TELLING = 10  # rows, of which fewer may be in any order by chance or by hand
 
 
 def _pairs(text: str) -> list[tuple[str, ...]]:
@@ -33,7 +38,7 @@ _QUALIFIER = re.compile(
 )
 _HEADER_WORD = re.compile(
     r"(node|vertex|id|name|label|user|person|actor|author|gene|protein|friend|contact|neighbou?r|item|weight"
-    r"|source|target|from|to|col|column|country|city|airport|character|follower|member|partner)+s?[12ab]?"
+    r"|source|target|from|to|col|column|country|city|airport|character|follower|member|partner|whom?)+s?[12ab]?"
 )
 
 
@@ -59,6 +64,8 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
         return None, rows
     if (unnamed := without_row_names(rows)) is not rows:
         return rows.row(0), unnamed[1:]
+    if _has_pandas_index(rows):
+        return ["", *rows.row(0)], rows[1:]
     top = rows.head(HEADER_WITHIN)
     start = _named_row(rows, top)
     if start is not None:
@@ -66,7 +73,7 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
 
     # Rows of one cell are titles if a header follows them, or if they are words above numbers.
     start = next((index for index, cells in enumerate(top) if len(cells) > 1), 0)
-    if header or _is_header(rows[start:]):
+    if header or _is_header(rows[start:], bool(comments)):
         return top[start], _without_repeats(rows[start + 1 :], top[start])
     if (
         start
@@ -83,6 +90,21 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
         if len(names) == rows.widths.max() and names_ends(names) and not any(map(str.isdecimal, names)):
             return [name.strip() for name in names], rows
     return None, rows
+
+
+def _has_pandas_index(rows: Rows) -> bool:
+    """Whether the rows are pandas' index and columns under 0 1, where spaces hide the header's empty cell."""
+    first, below = rows.row(0), rows[1:]
+    if rows.separator != SPACES or len(first) < 2 or first != list(map(str, range(len(first)))):
+        return False
+    if len(below) < 2 or (below.widths != len(first) + 1).any() or not is_distinct(below.column(0)):
+        return False
+    if not below.column(0).equals(pa.array(np.arange(len(below))).cast(pa.large_string())):
+        raise InputError(
+            f"{rows.where(0)}: this may be pandas' header above its index, or an edge with a cell too few; "
+            "give --no-header for an edge, or write the file with index=False, header=False"
+        )
+    return True
 
 
 def _named_row(rows: Rows, top: list[list[str]]) -> int | None:
@@ -110,67 +132,99 @@ def _without_repeats(rows: Rows, header: list[str]) -> Rows:
     return rows[~tails] if same else rows
 
 
-def _is_header(rows: Rows) -> bool:
+def _is_header(rows: Rows, commented: bool) -> bool:
+    """Whether the first row is a header. Stops where it could as well be an edge."""
     first = rows.row(0)
     if len(first) < 2:
         return False
     if not first[0] and len(first) > 2:  # pandas and R leave the column of row numbers unnamed
         return True
-    numeric = spells_number(pa.array(first))
-    if numeric[:2].any():
-        return _is_numbered_header(rows)
-    if numeric.any():  # as in who,whom,2020
-        return len(rows) > 3 and all(spells_number(rows[1:1000].column(end)).all() for end in (0, 1))
+    worded = ~spells_number(pa.array(first))
+    if not worded[:2].all():
+        numbering = first in ([str(start + at) for at in range(len(first))] for start in (0, 1))
+        return numbering and len(rows) > 1 and not commented and _numbers_columns(rows, "")
     below = _without_repeats(rows[1:], first)
     if not len(below):
         return _are_header_words(first)
-    columns = [below.column(position) for position in range(min(len(first), 8))]
-    over_numbers = [spells_number(column[:1000]).all() for column in columns]
-    if any(over_numbers[2:]):
+    top = [below[:1000].column(position) for position in range(min(len(first), 8))]
+    over_numbers = worded[:8] & [spells_number(column).all() for column in top]
+    if over_numbers[2:].any():
         return True
 
-    labels = pa.concat_arrays([column[:1000] for column in columns[:2]])
-    usual = names_ends(first) or _are_header_words(first)
-    alike = all(_is_like(cell, labels) for cell in first[:2])
-    stem = first[0][:-1]
-    if alike and (usual or len(stem) > 2) and first[:2] in ([f"{stem}{n}", f"{stem}{n + 1}"] for n in (0, 1)):
-        # As an edge, gene1,gene2 heads a list that goes on from there.
-        if not {*first[:2], f"{stem}{int(first[1][-1]) + 1}"} & set(below.row(0)[:2]):
-            raise _header_or_edge(rows, "are usual names of columns, but look like the nodes")
-        return _read_as_edge(rows)
-    if alike or _occur(first[:2], columns[:2]):
+    usual, stem = names_ends(first) or _are_header_words(first), first[0][:-1]
+    if all(_is_like(cell, pa.concat_arrays(top[:2])) for cell in first[:2]):
+        if (usual or len(stem) > 2) and first[:2] in ([f"{stem}{n}", f"{stem}{n + 1}"] for n in (0, 1)):
+            if len(stem) > 1:  # gene1,gene2
+                raise _header_or_edge(rows, "are usual names of columns, but look like the nodes")
+            return _numbers_columns(rows, stem)
         return False
-    if usual or any(over_numbers):
+    if _occur(first[:2], below):
+        return False
+    if usual or over_numbers.any():
         return True
-    if len(below) < 3 or first[0] == first[1] or _has_lone_edge(*columns[:2]):
-        return _read_as_edge(rows)
+    if first[0] == first[1]:
+        return False
     raise _header_or_edge(rows, "are on no other line")
 
 
-def _is_numbered_header(rows: Rows) -> bool:
-    """Whether the first row numbers the columns, as pandas' 0,1 does, above labels of another kind."""
+def _numbers_columns(rows: Rows, stem: str) -> bool:
+    """Whether a first row such as pandas' 0,1 or R's V1,V2 numbers the columns.
+
+    Very many lists begin with that edge, so it is one unless the rows below speak against it.
+    """
     first, below = rows.row(0), rows[1:]
-    if first not in ([str(start + at) for at in range(len(first))] for start in (0, 1)) or not len(below):
+    start = int(first[0].removeprefix(stem))
+    top = [pc.utf8_slice_codeunits(below[:1000].column(end), len(stem)) for end in (0, 1)]
+    if not _occur([f"{stem}{start + step}" for step in range(3)], below):
+        if not all(spells_number(column).any() for column in top):
+            return True
+        if len(below) > 2 and start == 0:
+            raise _header_or_edge(rows, "are on no other line")
+    numbers = as_integers(pa.concat_arrays(top))
+    if numbers is None or len(below) < _TELLING or (start and not stem):
         return False
-    columns = [below.column(end) for end in (0, 1)]
-    if _occur([*first[:2], str(int(first[1]) + 1)], columns):
-        return False
-    if not all(spells_number(column[:1000]).any() for column in columns):
-        return True
-    if len(below) < 3 or rows.separator == SPACES or _has_lone_edge(*columns):
-        return _read_as_edge(rows)
-    raise _header_or_edge(rows, "are on no other line")
 
-
-def _occur(cells: list[str], columns: list[pa.Array]) -> bool:
-    return any(pc.index(column, cell).as_py() >= 0 for cell in cells for column in columns)
-
-
-def _read_as_edge(rows: Rows) -> bool:
-    logger.info(
-        "%s: %r and %r are read as nodes; --header makes them a header.", rows.where(0), *rows.row(0)[:2]
-    )
+    again = below[flags(pc.equal(below.column(0), first[0]))].column(1)
+    if pc.index(again, first[1]).as_py() >= 0:  # the edge stands below, so the network is the same either way
+        return _has_no_repeats(below)
+    if len(first) > 2 and not stem and pc.index(below.column(2), "2").as_py() < 0:
+        raise _header_or_edge(rows, "are followed by a 2, as no other row is")
+    if not _runs_on(numbers.reshape(2, -1)[:, :50] - start):
+        raise _header_or_edge(rows, "come first, though the edges are in no order")
+    if not _occur(first[:1], below) and _has_few_leaves(below):
+        raise _header_or_edge(rows, f"would leave {first[0]!r} with one edge, as few other nodes are")
     return False
+
+
+def _runs_on(ends: np.ndarray) -> bool:
+    """Whether edges, 2 × rows, follow from 0,1: sorted, node by node, or with nodes numbered as they come."""
+    lower, higher = np.sort(ends, axis=0)
+    if any((np.diff(side) >= 0).all() for side in (*ends, lower, higher)):
+        return True
+    grouped = any(np.count_nonzero(np.diff(side)) + 1 == len(set(side)) for side in ends)
+    by_node = (grouped and lower[0] <= 1) or np.median(abs(np.diff(lower))) <= 1
+    return bool(by_node or np.diff(np.maximum.accumulate([1, *higher])).max() <= 2)
+
+
+def _numbered_ends(rows: Rows) -> np.ndarray:
+    return numbered(pa.concat_arrays([rows.column(0), rows.column(1)]))[1].reshape(2, -1)
+
+
+def _has_no_repeats(rows: Rows) -> bool:
+    tails, heads = _numbered_ends(rows).astype(np.int64)
+    return is_distinct(pa.array(tails << 32 | heads))
+
+
+def _has_few_leaves(rows: Rows) -> bool:
+    """Whether under one node in twenty is on a single row, though there are many more rows than nodes."""
+    counts = np.bincount(_numbered_ends(rows).ravel())
+    return len(rows) >= 1.5 * len(counts) and bool((counts == 1).mean() < 0.05)
+
+
+def _occur(cells: list[str], rows: Rows) -> bool:
+    """Whether any of the cells is among the rows' ends. The top rows mostly settle it."""
+    columns = (part.column(end) for part in (rows[:1000], rows) for end in (0, 1))
+    return any(pc.index(column, cell).as_py() >= 0 for column in columns for cell in cells)
 
 
 def _header_or_edge(rows: Rows, why: str) -> InputError:
@@ -190,11 +244,6 @@ def _is_like(cell: str, labels: pa.Array) -> bool:
     if re.search(r"\d", cell):
         return bool(matches(labels, "^" + r"\d+".join(map(re.escape, re.split(r"\d+", cell))) + "$").any())
     return bool(matches(labels, rf"^\p{{{'Lu' if cell.isupper() else 'Ll'}}}{{{min(len(cell), 99)}}}$").all())
-
-
-def _has_lone_edge(tails: pa.Array, heads: pa.Array) -> bool:
-    codes = pa.concat_arrays([tails, heads]).dictionary_encode().indices.to_numpy()
-    return bool((np.bincount(codes)[codes] == 1).reshape(2, -1).all(axis=0).any())
 
 
 def _is_size_line(rows: Rows) -> bool:

@@ -8,21 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from estimators.graph.network import MAX_EDGES
-from raysim.files.columns import matches, spells_number
+from raysim.files.cells import matches
 from raysim.files.contents import Contents
+from raysim.files.delimited import SPACES
 from raysim.files.formats.edge_columns import check_ends, named_ends, picked_column, weight_column
 from raysim.files.formats.edge_header import names_ends, split_header
 from raysim.files.formats.edge_rows import edge_rows
-from raysim.files.formats.listing import Listing, Options
+from raysim.files.formats.listing import Listing, Options, weights_in
+from raysim.files.formats.lookalikes import check_even, check_not_printed
 from raysim.files.labels import numbered
-from raysim.files.rows import SPACES, Rows, worksheets
-from raysim.files.tables import Table, name_key, parquet_table, table_of
+from raysim.files.parquet import parquet_columns
+from raysim.files.rows import Rows
+from raysim.files.tables import Table, name_key, table_of
+from raysim.files.workbooks import worksheets
 
 logger = logging.getLogger(__name__)
 
 _UNIT = r"^(-+|[(\[][A-Za-z -]*[)\]])$"
-_PRINTED = r"^[(\[{][^)\]}]*$|^[^:]+:$"
 _KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
 
 
@@ -50,14 +52,14 @@ def read_edge_list(contents: Contents, options: Options) -> Listing:
     tails, heads = np.split(positions, 2)
 
     directed = _directed(table, kind == "asym" or any(re.match(r"\W*Directed", line) for line in comments))
-    arcs = int(np.count_nonzero(directed & (tails != heads)))
-    return Listing(labels=labels, tails=tails, heads=heads, weights=_weights(table, ends, options), arcs=arcs)
+    weights = _weights(table, ends, options)
+    return Listing(labels=labels, tails=tails, heads=heads, weights=weights, directed=directed)
 
 
 def _table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
     """The edges as a table whose names are empty if it has no header, and the comments above it."""
     if contents.is_parquet:
-        return parquet_table(contents, MAX_EDGES), []
+        return Table(contents.source, *parquet_columns(contents)), []
     comments: list[str] = []
     if contents.is_workbook:
         rows = _sheet_of_edges(contents)
@@ -65,58 +67,21 @@ def _table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
         rows, comments = edge_rows(contents, options)
     if not len(rows):
         raise InputError(f"{rows.source} has no edges; give a file with a pair of nodes on each row")
-    if matches(rows[:100].column(0), _PRINTED).mean() > 0.9:
-        raise InputError(
-            f"{rows.where(0)}: {rows.row(0)[0][:60]!r} is a piece of a printed list; give two nodes a line "
-            "with no brackets or colon, and a tab between labels that hold spaces or commas"
-        )
+    check_not_printed(rows)
     names, rows = split_header(rows, comments, options.header)
     if names is None and options.columns is None and rows.separator == SPACES:
-        _check_even(rows)
+        check_even(rows)
     return table_of(rows, names or [""] * int(rows.widths.max())), comments
 
 
 def _sheet_of_edges(contents: Contents) -> Rows:
-    sheets = list(worksheets(contents))
+    sheets = worksheets(contents)
     named = [rows for rows in sheets if any(map(names_ends, rows.head(10)))]
     for found in (sheets, named):
         if len(found) == 1:
             return found[0]
     raise InputError(
         f"{contents.source} has {len(sheets)} sheets with data; give just one the columns source and target"
-    )
-
-
-def _check_even(rows: Rows) -> None:
-    """Where labels hold spaces, or lines list neighbours, the first two words are not the edges."""
-    if rows.widths.min() == 1 or rows.widths.max() == 2:
-        return
-    if rows.widths.min() == rows.widths.max():
-        # As in "Ann Lee E1": the first two share no word, and the third is no number, date or kind of edge.
-        first, second, third = (rows[:20_000].column(position) for position in range(3))
-        shared = any(pc.any(pc.is_in(second, column)).as_py() for column in (first, third))
-        if (
-            shared
-            or rows.quoted
-            or spells_number(first).all()
-            or len(pc.unique(third.filter(matches(third, r"^\pL")))) <= 5
-        ):
-            return
-        raise InputError(
-            f"{rows.where(0)}: {rows.widths[0]} words, of which the first two may be one label; put quotes "
-            "round labels that hold spaces, or give --columns 1,2 if the first two words are the ends"
-        )
-    longer = rows[rows.widths > 2]
-    third = longer.column(2)
-    # An optional weight and time are fine, unless they are as plainly neighbours as in "0 1 2 3 4".
-    attributes = spells_number(third) & ((longer.widths <= 4) | (rows.widths.min() > 2))
-    if (attributes | matches(third, "^[#%]")).all():
-        return
-    usual = np.bincount(rows.widths).argmax()
-    row = int((rows.widths != usual).argmax())
-    raise InputError(
-        f"{rows.where(row)}: {rows.widths[row]} words where most lines have {usual}; give one edge a line, "
-        "with quotes round labels that hold spaces, or --columns 1,2 if the first two words are the ends"
     )
 
 
@@ -153,8 +118,4 @@ def _weights(table: Table, ends: tuple[int, int], options: Options) -> np.ndarra
     position = (
         weight_column(table, ends) if options.weights is True else picked_column(table, options.weights)
     )
-    column = table.column_at(position)
-    weights = column.numbers("give each edge a number for its weight")
-    if column.missing.any():
-        raise column.error(int(column.missing.argmax()), "; give each edge a number for its weight")
-    return weights
+    return weights_in(table.column_at(position))

@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
-from raysim.files.columns import matches, spells_number
+from raysim.files.cells import flags, matches
+from raysim.files.columns import spells_number
 from raysim.files.contents import Contents
+from raysim.files.delimited import SEPARATORS, SPACES, comment_lines, split_lines, text_lines
 from raysim.files.formats.edge_header import names_ends
 from raysim.files.formats.listing import Options
-from raysim.files.rows import SEPARATORS, SPACES, Rows, flags, split_lines, text_lines
+from raysim.files.rows import Rows
 
 logger = logging.getLogger(__name__)
 
@@ -25,13 +27,14 @@ _SPACED_LABELS = r'^ *([^\s"{]+ +){2,}[^\s"{]*[^\s"{,;|] +\{'
 def edge_rows(contents: Contents, options: Options) -> tuple[Rows, list[str]]:
     """The rows, and the comment lines above them. Of NetworkX's attributes, the weight is a named cell."""
     source, lines = contents.source, text_lines(contents)
-    trimmed = pc.ascii_ltrim_whitespace(lines)
-    comment = flags(pc.or_(pc.starts_with(trimmed, "#"), pc.starts_with(trimmed, "%")))
-    plain = np.flatnonzero(~comment & flags(pc.not_equal(trimmed, "")))[:_SAMPLE]
-    plain = plain[matches(lines.take(plain), r"[^\s,;]")]
-    marked = np.flatnonzero(comment)
-    tagged = marked[matches(trimmed.take(marked), r"^[#%][^\s#%]")]
-    sample = lines.take(plain if len(plain) else tagged[:_SAMPLE])
+    comment = comment_lines(lines, "#%")
+    marked, plain = np.flatnonzero(comment), np.flatnonzero(~comment)
+    filled = matches(lines.take(plain[: 10 * _SAMPLE]), r"[^\s,;]")
+    plain = plain[
+        np.flatnonzero(filled if filled.any() else matches(lines.take(plain), r"[^\s,;]"))[:_SAMPLE]
+    ]
+    tagged = marked[matches(lines.take(marked), r"^\s*[#%][^\s#%]")]
+    sample = pc.utf8_rtrim(lines.take(plain if len(plain) else tagged[:_SAMPLE]), "\n")
     if not len(sample):
         return split_lines(source, sample, SPACES), []
 
@@ -50,19 +53,16 @@ def edge_rows(contents: Contents, options: Options) -> tuple[Rows, list[str]]:
     if len(tagged):
         top = split_lines(source, sample, separator, strict=False)
         comment[tagged[_are_edges(lines, tagged, top, plain[0] if len(plain) else None)]] = False
-    notes = lines.filter(comment)
-    if len(notes):
-        lines = pc.if_else(pa.array(comment), "", lines)
-
-    rows = split_lines(source, lines, separator)
+    rows = split_lines(source, lines, separator, skip=comment)
     if separator == "\t" and (rows.widths == 1).any():  # tabs on some lines, spaces on others
-        words = split_lines(source, lines, SPACES)
+        words = split_lines(source, lines, SPACES, skip=comment)
         rows = words if (words.widths == rows.widths.max()).all() else rows
-    above = int(comment[: rows.lines[0]].sum()) if len(rows) else len(notes)
+    notes = np.flatnonzero(comment)
+    above = int(np.searchsorted(notes, rows.lines[0])) if len(rows) else len(notes)
     if len(notes) > above:
-        line = np.flatnonzero(comment)[above] + 1
+        line = notes[above] + 1
         logger.info("%s, line %d: skipped as a comment (%d such lines).", source, line, len(notes) - above)
-    return rows, notes[: min(above, _SAMPLE)].to_pylist() + names
+    return rows, lines.take(notes[: min(above, _SAMPLE)]).to_pylist() + names
 
 
 def _are_edges(lines: pa.Array, tagged: np.ndarray, top: Rows, first_plain: int | None) -> np.ndarray:

@@ -6,9 +6,8 @@ import re
 import numpy as np
 
 from estimators.errors import InputError
-from estimators.graph.network import check_size
 from raysim.files.contents import Contents
-from raysim.files.formats.listing import Listing, Options
+from raysim.files.formats.listing import Listing, Options, check_claim
 
 _PREAMBLE = re.compile(r"(?:[ \t]*(?:%[^\n]*)?\n)*+")
 _SIZES = re.compile(r"[ \t]*(\d{1,100})[ \t]+(\d{1,100})(?:[ \t]+(\d{1,100}))?[ \t]*(?:\n|$)")
@@ -30,7 +29,7 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
     nodes, entries = int(sizes[1]), int(sizes[3] or 0)
     if nodes != int(sizes[2]):
         raise InputError(f"{source} has {nodes:,} rows and {int(sizes[2]):,} columns; give a square matrix")
-    check_size(nodes, entries)
+    check_claim(source, nodes, entries)
     body = text[sizes.end() :]
     if (nodes * (nodes - 1) // 2 if dense else entries) > body.count("\n") + 1:
         raise InputError(f"{source} has fewer entries than line {line} says; download or export it again")
@@ -63,11 +62,10 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
     if not np.isfinite(values).all():
         raise InputError(f"{source} has an entry that is not a finite number; mend or remove it")
     linked = values != 0
-    tails, heads = matrix.row[linked], matrix.col[linked]
     return Listing(
         labels=range(1, nodes + 1),
-        tails=tails,
-        heads=heads,
+        tails=matrix.row[linked],
+        heads=matrix.col[linked],
         weights=values[linked] if options.weights else None,
-        arcs=0 if symmetric else int(np.count_nonzero(tails != heads)),
+        directed=not symmetric,
     )

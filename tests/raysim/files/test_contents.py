@@ -5,10 +5,12 @@ import lzma
 import tarfile
 import zipfile
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 from estimators import InputError
+from raysim import read_network
 from raysim.files import contents
 from raysim.files.contents import read_contents
 
@@ -64,6 +66,39 @@ def test_an_unreadable_file_is_refused_with_the_cause(saved, monkeypatch, data, 
     monkeypatch.setattr(contents, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match=message):
         read_contents(saved(data)).text()
+
+
+def workbook(data):
+    return zipped(**{"[Content_Types].xml": b"", "xl/worksheets/sheet1.xml": data})
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped(a=data), workbook])
+def test_a_file_too_large_for_memory_is_refused_with_its_need(saved, monkeypatch, pack):
+    path = saved(pack(DATA * 10**6))
+    monkeypatch.setattr("estimators.memory.machine_memory", lambda: 3 * 10**7)
+    with pytest.raises(InputError, match=r"reading .* would need about 0\.\d GB"):
+        read_contents(path)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"*Vertices 90000000\n*Edges\n1 2\n",
+        b'*Vertices 10000000\n1 "a"\n',
+        b"%%MatrixMarket matrix coordinate pattern general\n90000000 90000000 1\n1 2\n",
+    ],
+)
+def test_a_header_that_claims_more_nodes_than_memory_holds_is_refused(saved, monkeypatch, data):
+    monkeypatch.setattr("estimators.memory.machine_memory", lambda: 10**9)
+    with pytest.raises(InputError, match="would need about"):
+        read_network(saved(data))
+
+
+def test_parquet_is_judged_by_its_rows_and_not_by_its_size(saved, monkeypatch):
+    path = saved(pd.DataFrame({"a": [1] * 10**5, "b": 2}).to_parquet())
+    monkeypatch.setattr("estimators.memory.machine_memory", lambda: 10**6)
+    with pytest.raises(InputError, match="would need about"):
+        read_network(path)
 
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):

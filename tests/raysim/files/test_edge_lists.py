@@ -74,7 +74,7 @@ def test_a_path_is_read_however_it_was_saved(saved, text):
         ("hub 1\nhub 2\n", ["1", "2", "hub"]),
         ("1.0 1.1\n1.1 1.10\n", ["1.0", "1.1", "1.10"]),
         ("a 12\n12.0 b\n", ["12", "a", "b"]),
-        ("Zoe\u0308,a\nZo\u00eb,b\n", ["Zo\u00eb", "a", "b"]),
+        ("Zoe\u0308,a\nZo\u00eb,b\na,b\n", ["Zo\u00eb", "a", "b"]),
         ("New York,Boston\nBoston,San Jose\n", ["Boston", "New York", "San Jose"]),
         ("Paris, TX\tRome\nRome\tAthens, GA\n", ["Athens, GA", "Paris, TX", "Rome"]),
         ('"New York" Boston\nBoston "Paris, TX"\n', ["Boston", "New York", "Paris, TX"]),

@@ -1,8 +1,14 @@
 import igraph
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from estimators import InputError
 from raysim import read_network
+from raysim.files.cells import from_bytes
+from raysim.files.formats import gml
+from tests.naive import text_files as naive
 from tests.raysim.files.writers import pairs
 
 BANNER = "%%MatrixMarket matrix"
@@ -28,6 +34,13 @@ WEIGHTED = {
     "pajek": ("% note\n*Network x\n*Vertices 4\n\n*Arcs\n1 2 0.5\n\n *Edges\n\n2 3\n", 1),
     "pajek project": (
         "*vertices 4\n1 1 0 0\n*Arcs\n*Edges\n1 2 .5\n2 3 1\n*Partition p\n*Vertices 4\n1\n",
+        0,
+    ),
+    "pajek matrix": ("*Vertices 4\n*Matrix\n0 .5 0 0\n0 0 0 0\n0 1 0 0\n0 0 0 0\n", 2),
+    "pajek with colours": ('*Vertices 4\n2 "2" box\n*Edges :1 "kin"\n1 2 0.5 c Red\n2 3 c Blue\n', 0),
+    "gml without spaces": (
+        'graph[node[id 1]node[id"2"]node[id 3 data[id 9]]node[id 4]'
+        'edge[source 1 target 2 weight .5 label "]#"]edge[target 3 source 2 weight 1]]',
         0,
     ),
     "nested graphml": (
@@ -67,6 +80,24 @@ def test_igraphs_own_files_give_back_its_names(tmp_path, kind):
     assert pairs(read_network(tmp_path / "graph")) == {("b & c", 'the "a"'), ("007", 'the "a"')}
 
 
+@pytest.mark.parametrize(
+    "text", ["*Vertices 4\n*Edgeslist\n1 3 -4\n3\n2 4\n", "*Vertices 4 2\n*Matrix\n1 1\n0 1\n"]
+)
+def test_pajek_lists_and_two_mode_matrices_are_read_as_igraph_reads_them(saved, text):
+    path = saved(text)
+    edges = igraph.Graph.Read_Pajek(str(path)).get_edgelist()
+    assert pairs(read_network(path)) == {(a + 1, b + 1) for a, b in edges} == {(1, 3), (1, 4), (2, 4)}
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(["a ", "b 1 ", "c[", "]", 'd"] #"', "# x\n", '"', "2", "["]), max_size=7))
+def test_any_text_is_cut_into_gml_pairs_as_the_naive_twin_cuts_it(pieces):
+    text, offsets, depths, stop = gml._pairs(np.frombuffer("".join(pieces).encode(), np.uint8))
+    words = from_bytes(text, offsets).to_pylist()
+    found = list(zip(words[::2], words[1::2], depths, strict=True)) if stop < 0 else None
+    assert found == naive.gml_pairs("".join(pieces))
+
+
 def test_gml_ids_may_be_long_or_text(saved):
     text = "graph [ node [ id {0} ] node [ id {1} ] edge [ source {0} target {1} ] ]"
     assert pairs(read_network(saved(text.format(2**62, 2**62 + 1)))) == {(2**62, 2**62 + 1)}
@@ -97,16 +128,26 @@ def test_nodes_that_share_a_label_stay_apart_and_any_attribute_can_label_them(sa
         (f"{BANNER} coordinate pattern general\n5 4 1\n1 2\n", "square"),
         (f"{BANNER} coordinate pattern general\n", "line 2: give the numbers of rows"),
         (f"*Vertices {10**12}\n*Edges\n1 2\n", "1,000,000,000,000 nodes"),
-        ("*Vertices 2\n*Edges\n1 3\n", r"not valid Pajek: Invalid vertex ID \(3\)"),
+        ("*Vertices 2\n*Edges\n1 3\n", "line 3: a vertex is '3'; give a number from 1 to 2"),
         ("*Vertices 2\n*Edges\n1 2\n*Network b\n*Vertices 2\n", "several networks"),
-        ("graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]", "not valid GML: Unknown target.*line 2"),
+        (
+            "graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]",
+            "edge 1: target is '2', which is no node's id",
+        ),
         ("graph [ node [ id 1 ]", "not valid GML"),
         ("graph [ node [ id 1 ] ] graph [ node [ id 2 ] ]", "several graphs"),
-        ("*Vertices 3\n*Edges\n1 2\n\nmore\n2 3\n", "line 5: 'more' does not begin with a vertex's number"),
-        ("*Vertices 2\n-\n*Edges\n1 2\n", "not valid Pajek"),
+        ("*Vertices 3\n*Edges\n1 2\n\nmore\n2 3\n", "line 5: a vertex is 'more'"),
+        ("*Vertices 2\n-\n*Edges\n1 2\n", "line 2: a vertex is '-'"),
         ("graph [ ]", "0 nodes"),
-        (GEXF.format("", NODES, '<edge source="1" target="9"/>'), "line 3: an edge ends at '9'"),
-        (GEXF.format("", NODES + NODES, ""), "two nodes have the id '1'"),
+        ("graph [\nnode [ id 1 label New York ]\n]", "line 2: this is not valid GML"),
+        ('graph [ node [ id 1 label "a ] ]', "not valid GML"),
+        ("graph [ node [ id 1 ] ]\n]", "line 2: this is not valid GML"),
+        ("*Vertices 2\n*Matrix\n0 1\n1\n", "3 entries; give 2 × 2"),
+        ("*Vertices 2\n*Edges\n1\n", "line 3: a vertex is empty"),
+        ("*Network x\n*Edges\n1 2\n", "no line such as"),
+        (GRAPHML.format("<graph/>", NODES), "a second graph"),
+        (GEXF.format("", NODES, '<edge source="1" target="9"/>'), "edge 1: target is '9'"),
+        (GEXF.format("", NODES + NODES, ""), "two nodes have the id 1"),
         (GEXF.format("", NODES, "")[:-9], "not valid XML"),
         (GRAPHML.format("", NODES + "<hyperedge/>"), "hyperedge"),
         ("<!DOCTYPE html><html></html>", "is <html>; give GraphML or GEXF"),

@@ -92,18 +92,37 @@ def test_a_star_is_a_star(saved, line):
     assert (network.nodes, network.degrees.max()) == (41, 40)
 
 
-@pytest.mark.parametrize("stem", ["gene", "node", "user", "v", "drug"])
-@pytest.mark.parametrize("shift", [0, 10, 100])
-def test_a_header_that_looks_like_the_labels_is_asked_about(saved, stem, shift):
-    edges = [(a + shift, b + shift) for a, b in EDGES[::-1]]
+@pytest.mark.parametrize("stem", ["gene", "node", "user", "drug"])
+@pytest.mark.parametrize(("shift", "step"), [(0, -1), (0, 1), (1, 1), (100, -1)])
+def test_a_header_that_looks_like_the_labels_is_asked_about(saved, stem, shift, step):
+    edges = [(a + shift, b + shift) for a, b in EDGES[::step]]
     path = saved(listed(f"{stem}{{a}},{stem}{{b}}", f"{stem}1,{stem}2", edges))
     with pytest.raises(InputError, match="--header or --no-header"):
         read_network(path)
     assert read_network(path, header=True).edges == 78
 
 
-def test_a_list_that_goes_on_from_node1_and_node2_has_no_header(saved):
-    assert read_network(saved("node1,node2\nnode1,node3\nnode3,node4\n")).edges == 3
+def test_a_list_that_goes_on_from_v1_and_v2_has_no_header(saved):
+    assert read_network(saved("v1,v2\nv1,v3\nv3,v4\n")).edges == 3
+
+
+@pytest.mark.parametrize("header", ["who,whom,2020", "person,friend,1", "gene_a,gene_b,0.05"])
+def test_usual_names_are_a_header_whatever_follows_them(saved, header):
+    assert read_network(saved(listed("p{a},p{b},{t}", header))).nodes == 34
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        listed("p{a},p{b},{t}", "mentor,pupil,2020"),
+        listed("p{a},p{b}", "mentor,pupil", [*EDGES, (50, 51)]),
+        "mentor,pupil\nann,bob\n",
+    ],
+    ids=["before a number", "beside a lone edge", "tiny"],
+)
+def test_two_words_that_are_on_no_other_line_are_asked_about(saved, text):
+    with pytest.raises(InputError, match=r"on no other line.*--header or --no-header"):
+        read_network(saved(text))
 
 
 @pytest.mark.parametrize("header", ["node1,node2", "\ufeffnode1,node2", "who,whom", "source,target"])
@@ -119,6 +138,52 @@ def test_pandas_column_numbers_are_no_edge(saved):
         read_network(saved(listed("10{a},10{b}", "0,1")))
     assert read_network(saved("0,1\n0,1\n2,3\n"), header=True).edges == 2
     assert read_network(saved("0,1\n2,3\n3,4\n4,2\n")).edges == 4
+
+
+SHUFFLED = np.random.default_rng(0).permutation(EDGES)
+
+
+@pytest.mark.parametrize("mark", ", \t")
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("edges", [np.array(EDGES), SHUFFLED], ids=["sorted", "shuffled"])
+def test_pandas_column_numbers_above_that_same_edge_or_an_index_are_a_header(saved, edges, index, mark):
+    network = read_network(saved(pd.DataFrame(edges).to_csv(sep=mark, index=index)))
+    assert (pairs(network), network.dropped) == (set(EDGES), (0, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "cause"),
+    [
+        (pd.DataFrame(SHUFFLED + 1), {}, "in no order"),
+        (pd.DataFrame([edge for edge in SHUFFLED if edge.sum() > 1]), {"sep": " "}, "in no order"),
+        (pd.DataFrame(EDGES) + 1, {}, "leave '0' with one edge"),
+        (pd.DataFrame([(a, b, 0.5) for a, b in EDGES[1:]]), {}, "followed by a 2"),
+        (pd.DataFrame(EDGES)[1:], {"sep": " ", "index": True}, "header above its index"),
+    ],
+    ids=range(5),
+)
+def test_a_first_row_of_0_and_1_that_the_rest_speaks_against_is_asked_about(saved, frame, options, cause):
+    with pytest.raises(InputError, match=f"{cause}.*--no-header"):
+        read_network(saved(frame.to_csv(**{"index": False} | options)))
+
+
+@pytest.mark.parametrize("line", ["{a},{b}", "{a} {b}", "{a},{b},2"])
+@pytest.mark.parametrize(
+    "edges",
+    [
+        EDGES,
+        list(nx.path_graph(40).edges),
+        list(nx.dfs_edges(nx.karate_club_graph(), 0)),
+        list(nx.convert_node_labels_to_integers(nx.les_miserables_graph()).edges),
+        [(node, (node + step) % 20) for step in (1, 2) for node in range(20)],
+        [(node, (node + step) % 64) for node in range(64) for step in (1, 8)],
+        pd.factorize(SHUFFLED.ravel())[0].reshape(-1, 2).tolist(),
+    ],
+    ids=["sorted", "path", "search", "a leaf first", "ring", "torus", "numbered as they come"],
+)
+def test_a_list_that_begins_with_the_edge_0_1_keeps_it(saved, edges, line):
+    assert tuple(edges[0]) == (0, 1)
+    assert pairs(read_network(saved(listed(line, edges=edges)))) == {tuple(sorted(edge)) for edge in edges}
 
 
 def neighbours(graph, mark=" "):

@@ -10,8 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from estimators import InputError
+from raysim.files.contents import Contents
+from raysim.files.delimited import split_lines, text_lines
 from raysim.files.tables import read_table
 from raysim.files.times import read_times
+from tests.naive import text_files as naive
 
 NAMES = ["node", "time"]
 
@@ -56,12 +59,11 @@ def test_what_the_csv_module_writes_is_read_back(saved, rows, separator, quoting
     assert list(zip(*(table.column(name).text() for name in NAMES), strict=True)) == rows
 
 
-@pytest.mark.parametrize("last", ["z", '"z"', '"z, ""z"""'])
-def test_lines_are_counted_across_blocks(saved, monkeypatch, last):
-    monkeypatch.setattr("raysim.files.rows._BLOCK", 2)
-    table = read_table(saved(f"node,time\na,1\n\nb,2\n{last},3\n"), NAMES)
-    assert table.lines.tolist() == [2, 4, 5]
-    assert table.column("time").numbers().tolist() == [1, 2, 3]
+@settings(max_examples=300)
+@given(text=st.text('a é,\t"\n', max_size=14), separator=st.sampled_from(",\t "))
+def test_any_text_is_cut_as_the_naive_twin_cuts_it(text, separator):
+    rows = split_lines("", text_lines(Contents("", "", text.encode())), separator, strict=False)
+    assert list(zip(rows.lines, rows.head(len(rows)), strict=True)) == naive.rows(text, separator)
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):

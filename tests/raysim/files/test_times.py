@@ -77,7 +77,15 @@ def test_day_and_month_either_way_round_are_asked_about(times):
 @pytest.mark.parametrize("mark", "-/.")
 @pytest.mark.parametrize(
     ("cells", "days"),
-    [("20-01-31 20-02-03", 3), ("24-03-10 24-03-11 25-03-11", 366), ("24-12-30 24-12-30 25-01-02", 3)],
+    [
+        ("20-01-31 20-02-03", 3),
+        ("24-03-10 24-03-11 25-03-11", 366),
+        ("24-12-30 24-12-30 25-01-02", 3),
+        ("20-01-01 21-01-01", 366),
+        ("13-01-05 15-01-06", 731),
+        ("24-3-1 24-3-9", 8),
+        ("24-03-10", 0),
+    ],
 )
 def test_a_short_year_that_may_come_first_is_asked_about(times, mark, cells, days):
     cells = cells.replace("-", mark).split()
@@ -90,8 +98,9 @@ def test_a_short_year_that_may_come_first_is_asked_about(times, mark, cells, day
     "cells",
     [
         "1/31/20 2/3/20",
-        "31.01.20 03.02.20",
-        "30/12/19 02/01/20",
+        "31.01.99 03.02.99",
+        "30/12/19 2/1/20",
+        "30/12/19 02/01/2020",
         "01-31-20 02-03-20",
         "1/1/20 1/4/20 1/13/20",
     ],
@@ -114,7 +123,7 @@ def test_columns_share_one_origin_and_one_order_of_day_and_month(saved):
         (["2020-01-01", "March 2020"], "line 3: time is 'March 2020'"),
         (["2020-01-01", "10:30"], "line 3: time is '10:30'"),
         (["2020-01-01", "2020-01-01 25:00"], "line 3: .*no clock shows"),
-        (["13/01/2020", "01/14/2020"], "line 3: .*month first, but line 2"),
+        (["13/01/2020", "01/14/2020"], "line 3: .*month first, but '13/01/2020'"),
         (["2020-01-01 10:00Z", "2020-01-01 10:00"], "line 3: .*no time zone"),
         (["2020-01-01 10:00 IST"], "line 2: .*zone 'IST'"),
         (["2020-10-25 02:30 Europe/Warsaw"], "line 2: .*skipped or repeated"),
