@@ -171,7 +171,7 @@ def command() -> None:
             features = pd.read_csv(folder / "100000.csv", usecols=range(5)).to_numpy().copy()
             unit = wall_seconds(functools.partial(kmeans2, features, 100, iter=50, rng=0))
             print(
-                f"raysim infer, 100,000 people, {label}: {seconds:.1f} s, which is {seconds / unit:.1f} times "
+                f"raysim infer, 100,000 people, {label}: {seconds:.1f} s, or {seconds / unit:.1f} times "
                 f"kmeans2's {unit:.2f} s (target at most 10)"
             )
 
@@ -181,9 +181,7 @@ def scale() -> None:
         for model, options in (("blocks", BLOCKS), ("edge function", ("--model", "function"))):
             for people in (100_000, 1_000_000):
                 seconds, gigabytes, _ = run_command(Path(folder), people, *options, "--workers", "1")
-                print(
-                    f"raysim infer, {model}, {people:,} people: {seconds:.1f} s, {gigabytes:.2f} GB (target 2)"
-                )
+                print(f"{model}, {people:,} people: {seconds:.1f} s, {gigabytes:.2f} GB (target 2)")
 
 
 def main() -> None:

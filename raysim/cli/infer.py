@@ -1,23 +1,22 @@
 """`raysim infer`: the hidden network behind a table of who reacted when."""
 
+import importlib
 import logging
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from estimators.errors import InputError, check_choice
+from estimators.errors import InputError
 from raysim.cli.network import printable
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from estimators.hidden.networks.network import HiddenNetwork
+    from raysim.cluster.session import Session
+    from raysim.hidden.job import Job
 
 logger = logging.getLogger(__name__)
-
-_TEST_POINTS = 100
-_LONGITUDES, _LATITUDES = ("lon", "long", "lng", "longitude"), ("lat", "latitude")
 
 
 def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -87,102 +86,43 @@ def _columns(name: str, text: str, metavar: str = "COLUMN[,...]", **more: Any) -
 )
 @click.option("--seed", type=int, metavar="S", help="[default: 0]")
 @click.option(
-    "--workers", type=int, metavar="N", help="Ray actors; 1 runs without Ray.  [default: all cores]"
+    "--workers", type=int, metavar="N", help="Ray actors; 1 runs without Ray.  [default: all cores, if slow]"
 )
 @click.option("--address", metavar="ADDRESS", help="A running Ray cluster, or auto.")
-def infer(
-    *,
-    table: str,
-    out: str,
-    against: str | None,
-    forecast: str | None,
-    workers: int | None,
-    address: str | None,
-    **options: Any,
-) -> None:
+def infer(*, table: str, out: str, workers: int | None, address: str | None, **options: Any) -> None:
     """Find the groups that people fall into, and the influence between them, from who reacted when.
 
     TABLE is a CSV, TSV, xlsx or Parquet file with one row a person. DIR gets matrix.csv, members.csv, more
     tables, figures, and the fit. Run again, it reuses the bootstrap replicates that are there.
     """
-    from estimators.hidden.dynamics.given import check_rates, edge_matrix
-    from estimators.hidden.infer import infer_network
-    from estimators.hidden.settings import Settings
-    from raysim.hidden import outputs
-    from raysim.hidden.adoption import Columns, read_adoption
-    from raysim.hidden.given import read_given
-    from raysim.hidden.replicates import Replicates
-    from raysim.plots.style import paper_style
+    from raysim.cluster.session import Session
+    from raysim.hidden.out_folder import check_out, is_new
     from raysim.store.folder import Folder
 
-    columns = Columns(
-        **{
-            name: options.pop(name)
-            for name in ("features", "time", "categorical", "id", "cascade", "status", "at")
-        }
-    )
-    reading = {name: options.pop(name) for name in ("people", "date_order", "start", "step", "end")}
-    drawn = _map_features(options.pop("map"), list(columns.features))
-    Settings.checked(**options)
-    folder = Folder(out)
-    replicates = Replicates(folder / outputs.BOOTSTRAP, workers=workers, address=address)
-    outputs.check_out(folder)
-    given = None if against is None else read_given(against)
-    data = read_adoption(table, columns, **reading)
-    horizon = None if forecast is None else data.times.step(forecast, "--forecast")
-    points = data.features.sample(min(_TEST_POINTS, len(data.features)), random_state=0)
-    if callable(given):
-        check_rates(edge_matrix(given, points.to_numpy()))
+    def prepare() -> "Job":
+        from raysim.hidden.job import Job
 
-    fit = infer_network(data.features, data.flows, run_replicates=replicates, **options)
-    tables = outputs.tables_of(fit, {} if data.ids is None else {str(columns.id): data.ids})
-    if callable(given) or (given is not None and len(given) == len(fit.rates)):
-        tables["chi2"] = fit.test(given, points)
-    if horizon is not None:
-        tables["forecast"] = _forecasts(fit, horizon)
-    report = outputs.report_of(fit, data.times, tables.get("chi2"))
-    with paper_style(), folder.locked():
-        figures = _figures(fit, tables, data.features, drawn, data.times.unit)
-        written = outputs.write_outputs(folder, fit, report, tables, figures)
+        return Job(table, **options)
+
+    folder = Folder(out)
+    check_out(folder)
+    with Session(workers=workers, address=address) as session:
+        if workers is not None and workers > 1 and session.address is None and is_new(folder):
+            job = _while_starting(session, prepare)
+        else:
+            job = prepare()
+        fit = job.fit(folder, session)
+    report, written = job.write(fit, folder)
     click.echo("\n".join(map(printable, report.splitlines())))
     logger.info("Wrote %s to %s.", ", ".join(name for name in written if not name.endswith(".pdf")), folder)
-    if given is not None and "chi2" not in tables:
-        raise InputError(
-            f"{against} has {len(given)} blocks and the fit has {len(fit.rates)}, so nothing was tested; "
-            f"fit with --blocks {len(given)}"
-        )
+    job.check_tested(fit)
 
 
-def _map_features(chosen: list[str], features: list[str]) -> list[str]:
-    if len(chosen) > 2:
-        raise InputError(f"--map names {len(chosen)} columns; give two of the features")
-    places = [name for names in (_LONGITUDES, _LATITUDES) for name in features if name.lower() in names]
-    return [check_choice("feature in --map", name, features) for name in chosen] or (
-        places if len(places) == 2 else features[:2]
-    )
-
-
-def _forecasts(fit: "HiddenNetwork", horizon: float) -> "pd.DataFrame":
-    import pandas as pd
-
-    tables = {name: fit.forecast(horizon, cascade=name) for name in fit.cascades["cascade"]}
-    return pd.concat(tables, names=["cascade"]).reset_index("cascade").reset_index(drop=True)
-
-
-def _figures(
-    fit: "HiddenNetwork", tables: dict[str, Any], features: Any, drawn: list[str], unit: str
-) -> dict[str, Any]:
-    from raysim.plots import hidden
-
-    figures = {
-        "matrix": hidden.draw_matrix(fit, unit),
-        "map": hidden.draw_map(fit, features, drawn),
-        "curves": hidden.draw_curves(fit),
-    }
-    if "blocks" in fit.selection:
-        figures["bic"] = hidden.draw_bic(fit)
-    if "chi2" in tables:
-        figures["weights"] = hidden.draw_weights(tables["chi2"])
-    if "forecast" in tables:
-        figures["forecast"] = hidden.draw_forecast(fit, tables["forecast"])
-    return figures
+def _while_starting(session: "Session", prepare: Callable[[], "Job"]) -> "Job":
+    """Ray's start is mostly waiting, in which the libraries can load and the table can be read."""
+    for module in ("actors", "private"):  # first, so that the two threads import nothing in common
+        importlib.import_module(f"raysim.cluster.{module}")
+    with ThreadPoolExecutor(1) as thread:
+        prepared = thread.submit(prepare)
+        session.start()
+        return prepared.result()

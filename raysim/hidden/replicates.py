@@ -26,7 +26,8 @@ class Replicates:
     """`infer_network(..., run_replicates=Replicates(out))` fits the replicates that the folder `out` lacks.
 
     `workers` and `address` are as for a sweep. Without either, the replicates are fitted in this process,
-    unless they turn out slow enough to repay Ray's start, or the table is large and a cluster is at hand.
+    unless they turn out slow enough to repay Ray's start, or the table is large and Ray already runs.
+    A `session`, which may have been started already, stands for both.
     """
 
     def __init__(
@@ -36,10 +37,10 @@ class Replicates:
         workers: int | None = None,
         address: str | None = None,
         progress: bool = True,
+        session: Session | None = None,
     ) -> None:
         self._folder, self._progress = Folder(out), progress
-        self._session = Session(workers=workers, address=address)
-        self._is_chosen = workers is not None or address is not None
+        self._session = session or Session(workers=workers, address=address)
 
     @property
     def local_workers(self) -> int:
@@ -73,9 +74,8 @@ class Replicates:
         """Each replicate as it finishes, and how many workers are busy."""
         session, waiting = self._session, list(missing)
         may_start_ray = not session.in_process
-        on_ray = may_start_ray and (
-            self._is_chosen or (self._has_cluster() and not bootstrap.resamples_whole)
-        )
+        was_asked = session.workers is not None or session.address is not None
+        on_ray = may_start_ray and (was_asked or (self._has_cluster() and not bootstrap.resamples_whole))
         while waiting and not on_ray:
             part, seconds = _timed(fit_replicate, bootstrap, waiting.pop(0))
             yield part, 1
@@ -96,6 +96,8 @@ class Replicates:
 
     def _has_cluster(self) -> bool:
         """Whether there is an address, or the caller has a Ray of their own."""
+        if self._session.is_private:
+            return False
         return self._session.address is not None or (
             "ray" in sys.modules and sys.modules["ray"].is_initialized()
         )

@@ -16,9 +16,9 @@ from estimators.hidden.inputs.features import Feature
 from estimators.hidden.networks.blocks import BlockNetwork
 from estimators.hidden.networks.edge_function import EdgeNetwork
 from estimators.hidden.networks.network import HiddenNetwork
+from raysim.hidden.out_folder import FIT
 from raysim.store.folder import Folder
 
-FIT = "fit.npz"
 FORMAT = 1
 _KINDS = {kind.__name__: kind for kind in (BlockNetwork, EdgeNetwork)}
 

@@ -22,6 +22,7 @@ from estimators.lanes import LANES, aligned, load, store
 TRACE = 0.01
 
 _LEAST_CHANCE = 1e-25
+_BATCH = 32  # histories a pass, so that no step waits for the one before it
 _FACTORS = 11  # so many chances can be multiplied without underflow
 
 
@@ -75,30 +76,34 @@ def _block_posteriors(
     """
     views, vectors, blocks = cells.shape[1], table.shape[1] // LANES, posteriors.shape[1]
     factors, sums = table.reshape(-1, LANES), counts.reshape(-1, LANES)
-    joint = np.empty((vectors, LANES))
-    by_block, log_likelihood = joint.reshape(-1), 0.0
-    for history in range(len(cells)):
-        total = 1.0
+    joint, totals = np.empty((_BATCH * vectors, LANES)), np.empty(_BATCH)
+    by_block, log_likelihood = joint.reshape(_BATCH, -1), 0.0
+    for start in range(0, len(cells), _BATCH):
+        batch, people = cells[start : start + _BATCH], weights[start : start + _BATCH]
         for first in range(0, views, _FACTORS):
             for vector in range(vectors):
-                product = load(factors, cells[history, first] * vectors + vector)
-                if first:
-                    product = product * (load(joint, vector) / total)
-                for view in range(first + 1, min(first + _FACTORS, views)):
-                    product = product * load(factors, cells[history, view] * vectors + vector)
-                store(joint, vector, product)
-            total = 0.0
-            for block in range(blocks):
-                total += by_block[block]
-            log_likelihood += weights[history] * math.log(total)
+                for history in range(len(batch)):
+                    product = load(factors, batch[history, first] * vectors + vector)
+                    if first:
+                        product = product * (load(joint, history * vectors + vector) / totals[history])
+                    for view in range(first + 1, min(first + _FACTORS, views)):
+                        product = product * load(factors, batch[history, view] * vectors + vector)
+                    store(joint, history * vectors + vector, product)
+            for history in range(len(batch)):
+                total = 0.0
+                for block in range(blocks):
+                    total += by_block[history, block]
+                totals[history] = total
+                log_likelihood += people[history] * math.log(total)
         for vector in range(vectors):
-            people = load(joint, vector) * (weights[history] / total)
-            for view in range(views):
-                row = cells[history, view] * vectors + vector
-                store(sums, row, load(sums, row) + people)
-        if len(posteriors):
+            for history in range(len(batch)):
+                expected = load(joint, history * vectors + vector) * (people[history] / totals[history])
+                for view in range(views):
+                    row = batch[history, view] * vectors + vector
+                    store(sums, row, load(sums, row) + expected)
+        for history in range(len(batch) if len(posteriors) else 0):
             for block in range(blocks):
-                posteriors[history, block] = by_block[block] / total
+                posteriors[start + history, block] = by_block[history, block] / totals[history]
     return log_likelihood
 
 
