@@ -1,4 +1,4 @@
-"""What the two ways of running the model share: the rates, the luck, and who is credited with an infection."""
+"""What the two ways of running the model share: the rates, the luck, and who gets the credit."""
 
 from typing import Any, NamedTuple
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Self
@@ -13,6 +14,8 @@ from raysim.cluster.signals import tidy_before_ending
 logger = logging.getLogger(__name__)
 
 MAX_WORKERS = 100_000
+_START_SECONDS = 4.0
+"""About what a private Ray takes to start, load its workers and stop."""
 
 
 def local_workers(workers: int | None) -> int:
@@ -23,6 +26,11 @@ def local_workers(workers: int | None) -> int:
 
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MAX_WORKERS
     return max(1, min(allowed, int(get_num_cpus(override_docker_cpu_warning=True))))
+
+
+def ray_pays(seconds: float) -> bool:
+    """Whether a private Ray, start included, would finish this much work sooner than one core."""
+    return seconds > _START_SECONDS and seconds - seconds / local_workers(None) > _START_SECONDS
 
 
 class Session:
@@ -50,6 +58,16 @@ class Session:
 
     def __exit__(self, *_raised: Any) -> None:
         self._stack.close()
+
+    @property
+    def has_cluster(self) -> bool:
+        """Whether there is an address, or a Ray is running already."""
+        return self.address is not None or ("ray" in sys.modules and sys.modules["ray"].is_initialized())
+
+    @property
+    def is_unspecified(self) -> bool:
+        """Whether nothing says where to run, so that a short job may as well stay in this process."""
+        return self.workers is None and self._given is None and not self.has_cluster
 
     def start(self) -> None:
         """Make sure that Ray is running."""

@@ -34,10 +34,13 @@ def fingerprint(value: Any) -> str:
 
 
 class Fingerprint:
-    """`is_whole` is False if some part could not be looked into, so that unequal values may hash alike."""
+    """`is_whole` is False if some part could not be looked into, so that unequal values may hash alike.
+
+    `is_ours` is whether all the code in it is raysim's own.
+    """
 
     def __init__(self, value: Any, limit: float = math.inf) -> None:
-        self.is_whole, self._limit = True, limit
+        self.is_whole, self.is_ours, self._limit = True, True, limit
         self._glances: dict[int, tuple[str, Any]] = {}
         digest, waiting, count = hashlib.sha256(), [value], 0
         visited: dict[int, tuple[int, Any]] = {}  # holding an object keeps its id from being reused
@@ -78,6 +81,7 @@ class Fingerprint:
         if kind is CodeType:
             return steps_of(value)
         if issubclass(kind, type | FunctionType):
+            self.is_ours &= str(value.__module__).partition(".")[0] in (*OWN_PACKAGES, "copyreg")
             return _definition(value)
         if issubclass(kind, MethodType):
             return [value.__func__, value.__self__]

@@ -7,9 +7,9 @@ import math
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from raysim.cluster.pool import Pool, Recovery
-from raysim.cluster.session import Session
-from raysim.engine.fingerprint import fingerprint
+from raysim.cluster.pool import InProcess, Pool, Recovery
+from raysim.cluster.session import Session, ray_pays
+from raysim.engine.fingerprint import Fingerprint, fingerprint
 from raysim.engine.measures import to_json
 from raysim.engine.progress import Progress
 from raysim.engine.results import Results, points_table
@@ -26,9 +26,12 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_WIDEST_TRIAL = 500
+"""Points of one batch. With more, a single realization may outlast Ray's start."""
+
 
 def run_sweep(sweep: "Sweep", folder: Folder, session: Session, *, progress: bool = True) -> Results:
-    """Compute the rows that the folder lacks. Ray starts only if there are some."""
+    """Compute the rows that the folder lacks. Ray starts only if they need it."""
     with folder.locked() as claim, ExitStack() as stack:
         parts = Parts(folder)
         manifest = manifest_of(sweep).continuing(folder, has_rows=bool(parts))
@@ -117,6 +120,11 @@ def _note_own_changes(sweep: "Sweep", manifest: Manifest, folder: Folder) -> Non
             manifest.write(folder)
 
 
+def _has_proved_long(spent: list[float], seconds_left: float) -> bool:
+    """The first shard also pays for imports, and a stopping rule shows only one round of its work ahead."""
+    return ray_pays(sum(spent)) or (len(spent) > 1 and ray_pays(seconds_left))
+
+
 class _Filler(Recovery[Shard]):
     """Keeps the workers busy with missing rows, and stores each shard as it comes back."""
 
@@ -127,18 +135,16 @@ class _Filler(Recovery[Shard]):
         self._groups = sweep.expanded.grouped(sweep.protocol.shared)
         self._scheduler = Scheduler()
         self._pool: Pool[Shard, Outcome] | None = None
+        self._spent_here: list[float] | None = None  # each shard's seconds, while the run may yet move to Ray
 
     def fill(self, spans: Spans) -> None:
         blocks = missing_blocks(self._groups, spans, self._parts.coverage)
         if not blocks:
             return
-        scheduler, job = self._scheduler, self._job
+        scheduler = self._scheduler
         scheduler.add(blocks)
         self._bar.expect(sum(block.rows for block in blocks))
-        if self._pool is None:
-            opened = self._session.pool(run_shard, job, warm_up=job.warm_up, recovery=self)
-            self._pool = self._stack.enter_context(opened)
-        pool = self._pool
+        pool = self._pool = self._pool or self._first_pool()
         while scheduler or pool.running:
             while scheduler and pool.has_room():
                 pool.submit(scheduler.next_shard(pool.slots))
@@ -154,6 +160,28 @@ class _Filler(Recovery[Shard]):
             for _, outcome in finished:
                 if outcome.error:
                     raise outcome.error
+            if self._spent_here is not None:
+                self._spent_here.append(sum(finished[0][1].seconds))
+                if scheduler and _has_proved_long(self._spent_here, seconds):
+                    pool = self._pool = self._session_pool()
+
+    def _first_pool(self) -> Pool[Shard, Outcome]:
+        """A sweep may end before Ray would have started. A user's code gets workers anyway: it may crash."""
+        job = self._job
+        if (
+            self._session.is_unspecified
+            and max(map(len, self._groups)) <= _WIDEST_TRIAL
+            and Fingerprint([job.experiment, *job.points.inputs.values()]).is_ours
+        ):
+            job.warm_up()
+            self._spent_here = []
+            return InProcess(run_shard, job)
+        return self._session_pool()
+
+    def _session_pool(self) -> Pool[Shard, Outcome]:
+        self._spent_here = None
+        opened = self._session.pool(run_shard, self._job, warm_up=self._job.warm_up, recovery=self)
+        return self._stack.enter_context(opened)
 
     def split(self, piece: Shard, *, out_of_memory: bool) -> list[Shard]:
         return self._scheduler.split(piece, out_of_memory=out_of_memory)

@@ -86,7 +86,8 @@ class Sweep:
         """Compute the rows that the folder `out` lacks, and return this sweep's results.
 
         It runs on the Ray at `address`, or on the one that this process has started, or else on a private
-        one with `workers` cores (by default all). `workers=1` stays in this process.
+        one with `workers` cores (by default all). `workers=1` stays in this process, and so by default does
+        a sweep of a few seconds that runs none of your own code.
         """
         with Session(workers=workers, address=address) as session:
             return run_sweep(self, Folder(out), session, progress=progress)

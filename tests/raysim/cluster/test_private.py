@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -174,3 +176,25 @@ def test_a_worker_that_is_told_to_end_is_not_blamed_on_the_experiment(tmp_path):
 
     sweep = Sweep(ended_once, fixed={"flag": str(tmp_path / "flag")}, realizations=3)
     assert len(sweep.run(tmp_path / "out", workers=2, progress=False).rows()) == 3
+
+
+BY_DEFAULT = """
+import sys
+from raysim import BarabasiAlbert, Sweep, localization
+from raysim.cluster import session
+
+started, start = [], session.Session.start
+session.Session.start = lambda self: (started.append(self), start(self))
+session.local_workers, session._START_SECONDS = lambda workers: workers or 2, float(sys.argv[1])
+
+sweep = Sweep(localization, fixed={"network": BarabasiAlbert(200, 4), "beta": 0.5}, realizations=400)
+assert sweep.run("out", progress=False).rows() == sweep.run("here", workers=1, progress=False).rows()
+print(len(started))
+"""
+
+
+@pytest.mark.parametrize(("start_seconds", "starts"), [(1000, 0), (0.001, 1)])
+def test_by_default_ray_starts_only_if_that_saves_time(tmp_path, start_seconds, starts):
+    (tmp_path / "study.py").write_text(BY_DEFAULT)
+    command = [sys.executable, "study.py", str(start_seconds)]
+    assert int(subprocess.check_output(command, cwd=tmp_path)) == starts

@@ -13,7 +13,7 @@ import pytest
 from scipy import sparse, special
 
 from raysim.engine import fingerprint as module
-from raysim.engine.fingerprint import fingerprint
+from raysim.engine.fingerprint import Fingerprint, fingerprint
 from raysim.engine.own_source import modules_used_by
 
 STUDY = """
@@ -238,3 +238,20 @@ def test_options_that_are_not_read_and_caches_do_not_count():
     assert fingerprint(trial) == before
     options.n = 4
     assert fingerprint(trial) != before
+
+
+def test_only_our_own_code_counts_as_ours():
+    from scipy import stats
+
+    import raysim
+
+    def is_ours(experiment=raysim.localization, **fixed):
+        sweep = raysim.Sweep(experiment, fixed={"network": raysim.ErdosRenyi(9, 3), "beta": 0.5} | fixed)
+        return Fingerprint([sweep.protocol, *sweep.expanded.inputs.values()]).is_ours
+
+    assert is_ours()
+    assert is_ours(raysim.rumour_size, network=np.ones((3, 3)), alpha={0: 0.1, 1: 0.2, 2: 0.3})
+    assert not is_ours(lambda rng, network, beta: {"x": 1})
+    assert not is_ours(methods=[lambda network, observers, times: network.degrees])
+    assert not is_ours(beta=lambda rng, network: rng.random(network.edges))
+    assert not is_ours(beta=stats.beta(2, 5))
