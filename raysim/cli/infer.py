@@ -86,7 +86,7 @@ def _columns(name: str, text: str, metavar: str = "COLUMN[,...]", **more: Any) -
 )
 @click.option("--seed", type=int, metavar="S", help="[default: 0]")
 @click.option(
-    "--workers", type=int, metavar="N", help="Ray actors; 1 runs without Ray.  [default: all cores, if slow]"
+    "--workers", type=int, metavar="N", help="Ray actors; 1 runs without Ray.  [default: as needed]"
 )
 @click.option("--address", metavar="ADDRESS", help="A running Ray cluster, or auto.")
 def infer(*, table: str, out: str, workers: int | None, address: str | None, **options: Any) -> None:

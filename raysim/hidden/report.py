@@ -21,7 +21,7 @@ def report_of(fit: HiddenNetwork, times: Times, test: pd.DataFrame | None) -> st
         _cascades(fit, times),
         _selection(fit),
         _links(fit, times.unit),
-        f"Mean features\n{fit.profiles.iloc[:, :11].to_string(index=False, float_format=_number)}",
+        _profiles(fit),
     ]
     if test is not None:
         sections.append(
@@ -65,6 +65,12 @@ def _links(fit: HiddenNetwork, unit: str) -> str:
     shown = table if fit.high[:, -1].any() else table.drop(columns="outside")
     legend = "" if fit.determined.all() else "; ? marks those that the data do not determine"
     return f"Links per {unit}, with 95% intervals{legend}\n{shown.to_string()}"
+
+
+def _profiles(fit: HiddenNetwork) -> str:
+    shown = fit.profiles.iloc[:, :11]
+    more = "" if shown.shape == fit.profiles.shape else "; features.csv has more"
+    return f"Mean features{more}\n{shown.to_string(index=False, float_format=_number)}"
 
 
 def _number(value: float) -> str:

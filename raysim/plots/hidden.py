@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -90,37 +91,21 @@ def draw_map(fit: HiddenNetwork, features: Any, names: Sequence[str]) -> Figure:
     points, colours = np.column_stack(places), _colours(len(fit.rates))
     drawn = rng.permutation(len(table))[:_PEOPLE_DRAWN]
     size = float(np.clip(9000 / len(drawn), 3, 22))
-    axes.scatter(
-        points[drawn, 0],
-        points[drawn, 1],
-        s=size,
-        c=np.array(colours)[fit.members[drawn]],
-        lw=0,
-        alpha=0.55,
-        rasterized=True,
-    )
-    centres = pd.DataFrame(points).groupby(fit.members).median().dropna()
-    strengths = np.where(fit.low[:, :-1] > 0, fit.matrix, 0)[np.ix_(centres.index, centres.index)]
-    strongest = np.argsort(-strengths, axis=None)[: min(_ARROWS, np.count_nonzero(strengths))]
-    for to, source in zip(*np.unravel_index(strongest, strengths.shape), strict=True):
-        known = fit.determined[centres.index[to], centres.index[source]]
-        width = (
-            0.6
-            + 3
-            * min(strengths[to, source] / (fit.matrix[fit.determined].max(initial=0) or np.inf), 1)
-            * known
-        )
-        _link(
-            axes, centres.iloc[source], centres.iloc[to], width, "-" if known else ":", is_loop=to == source
-        )
+    by_person = to_rgba_array(colours)[fit.members[drawn]]
+    axes.scatter(points[drawn, 0], points[drawn, 1], s=size, c=by_person, lw=0, alpha=0.55, rasterized=True)
+    centres = _apart(axes, pd.DataFrame(points).groupby(fit.members).median().dropna())
     for group, centre in centres.iterrows():
         box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colours[group], "lw": 2}
         axes.text(centre[0], centre[1], str(group), ha="center", va="center", bbox=box, zorder=5)
-    handles = [
-        Line2D([], [], color="0.15", lw=2, label=f"link, wider if stronger (a ring: within a {fit.group})"),
-        Line2D([], [], color="0.15", lw=1, ls=":", label="above 0, but of unknown size"),
-    ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2)
+    kinds = {
+        "-": f"link, wider if stronger (a ring: within a {fit.group})",
+        ":": "above 0, but of unknown size",
+    }
+    if lines := _links(axes, fit, centres):
+        handles = [Line2D([], [], color="0.15", ls=line, label=kinds[line]) for line in lines]
+        figure.legend(handles=handles, loc="outside lower center", ncols=2)
+    else:
+        axes.set_title("No link is clearly above 0")
     return figure
 
 
@@ -134,14 +119,8 @@ def draw_curves(fit: HiddenNetwork) -> Figure:
             axes.plot(times, curve["observed"], "o", color=colour, markersize=2.5)
             axes.plot(times, curve["fitted"], color=colour, label=label)
             if colour == "black":
-                axes.plot(
-                    times,
-                    curve["from_seeds"],
-                    "--",
-                    color="0.5",
-                    lw=1,
-                    label="everyone, from\nthe seeds alone",
-                )
+                alone = "everyone, from\nthe seeds alone"
+                axes.plot(times, curve["from_seeds"], "--", color="0.5", lw=1, label=alone)
         _label_curves(axes, name * (len(names) > 1), dated=fit.clock.origin is not None)
     more = f" (the first {len(names)} of {len(fit.cascades)} cascades)" * (len(fit.cascades) > len(names))
     figure.suptitle(f"Observed (dots) and fitted (lines){more}", size=9)
@@ -204,33 +183,56 @@ def _place(axis: Any, feature: Feature, column: pd.Series, rng: np.random.Genera
     if feature.categories:
         if len(feature.categories) <= 30:
             axis.set_ticks(range(len(feature.categories)), [label[:15] for label in feature.categories])
-        return pd.Index(feature.categories).get_indexer(category_labels(column)) + rng.uniform(
-            -0.3, 0.3, len(column)
-        )
+        codes = pd.Index(feature.categories).get_indexer(category_labels(column))
+        return codes + rng.uniform(-0.3, 0.3, len(column))
     numbers = numbers_of(column, feature.name) if feature.deviation else np.zeros(len(column))
     if feature.heavy_tailed and np.nanmin(numbers) >= 0 and np.nanmax(numbers) > 100 * feature.median:
-        axis.axes.set(**{f"{axis.axis_name}scale": "log" if np.nanmin(numbers) > 0 else "asinh"})
+        set_scale = getattr(axis.axes, f"set_{axis.axis_name}scale")
+        if np.nanmin(numbers) > 0:
+            set_scale("log")
+        else:
+            set_scale("symlog", linthresh=10 ** np.ceil(np.log10(numbers[numbers > 0].min())), linscale=0.4)
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(NullFormatter())
     return numbers
 
 
-def _link(axes: Axes, source: pd.Series, to: pd.Series, width: float, line: str, *, is_loop: bool) -> None:
-    if is_loop:
-        axes.scatter(to[0], to[1], s=620, facecolor="none", edgecolor="0.15", lw=width, ls=line, zorder=4)
-        return
-    style: dict[str, Any] = {"shrinkA": 13, "shrinkB": 13, "mutation_scale": 13, "color": "0.15", "zorder": 4}
-    axes.add_patch(
-        FancyArrowPatch(
-            tuple(source),
-            tuple(to),
-            arrowstyle="-|>",
-            connectionstyle="arc3,rad=0.2",
-            lw=width,
-            ls=line,
-            **style,
-        )
+def _apart(axes: Axes, centres: pd.DataFrame) -> pd.DataFrame:
+    """The groups' centres, pushed apart until their labels and the arrows between them can be seen."""
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+    to_axes, room = axes.transScale + axes.transLimits, 0.16 if len(centres) <= _LABELLED else 0.06
+    places = to_axes.transform(centres.to_numpy()) @ [1, 1j] + 1e-4 * np.exp(1j * np.arange(len(centres)))
+    for _ in range(100):
+        offsets = places[:, None] - places
+        places += (offsets * np.maximum(room / (np.abs(offsets) + 1e-9) - 1, 0)).sum(axis=1) / 4
+        places = places.real.clip(0.03, 0.97) + 1j * places.imag.clip(0.03, 0.97)
+    return pd.DataFrame(
+        to_axes.inverted().transform(np.column_stack([places.real, places.imag])), centres.index
     )
+
+
+def _links(axes: Axes, fit: HiddenNetwork, centres: pd.DataFrame) -> list[str]:
+    """Draws the strongest links that are clearly above 0, and returns the kinds of line that it used."""
+    pairs, lines = np.ix_(centres.index, centres.index), set()
+    strengths, known = np.where(fit.low[:, :-1] > 0, fit.matrix, 0)[pairs], fit.determined[pairs]
+    widths = 0.6 + 3 * known * strengths / (strengths[known].max(initial=0) or 1)
+    strongest = np.argsort(-strengths, axis=None)[: min(_ARROWS, np.count_nonzero(strengths))]
+    for to, source in zip(*np.unravel_index(strongest, strengths.shape), strict=True):
+        style: dict[str, Any] = {
+            "lw": widths[to, source],
+            "ls": "-" if known[to, source] else ":",
+            "zorder": 4,
+        }
+        lines.add(style["ls"])
+        start, end = tuple(centres.iloc[source]), tuple(centres.iloc[to])
+        if to == source:
+            axes.scatter(end[0], end[1], s=620, facecolor="none", edgecolor="0.15", **style)
+        else:
+            style |= {"shrinkA": 13, "shrinkB": 13, "mutation_scale": 13, "color": "0.15"}
+            axes.add_patch(
+                FancyArrowPatch(start, end, arrowstyle="-|>", connectionstyle="arc3,rad=0.2", **style)
+            )
+    return sorted(lines)
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:

@@ -39,6 +39,8 @@ def fit_blocks(study: Study, table: pd.DataFrame, run_replicates: RunReplicates)
     for fit in chosen.replicates:
         votes += model.posteriors(fit, _EVERYBODY).argmax(axis=1) == members
 
+    notes += _feature_notes(estimate.memberships.argmax(axis=1)[study.anchor_of], members)
+
     replicates = np.array([fit.rates for fit in chosen.replicates])
     free = model.constraints.upper(estimate.blocks, estimate.outside).reshape(estimate.rates.shape) > 0
     unknown_blocks, known_blocks = model.quadratics(estimate)
@@ -75,6 +77,18 @@ def _range_notes(wanted: Sequence[int], chosen: Candidate, one_block: Candidate)
             f"The best number of blocks, {count}, is at the bottom of the range tried; fewer may fit better."
         ]
     return []
+
+
+def _feature_notes(by_features: np.ndarray, members: np.ndarray) -> list[str]:
+    """Whether the features tell the blocks much better than a guess of the largest block does."""
+    told, guessed = np.mean(by_features == members), np.bincount(members).max() / len(members)
+    if told >= (1 + guessed) / 2:
+        return []
+    return [
+        f"Features alone give the block of only {told:.0%} of the people, and the largest block has "
+        f"{guessed:.0%}. The blocks rest mostly on people's own times, so they may be early and late waves, "
+        "not kinds of people."
+    ]
 
 
 def _intervals(

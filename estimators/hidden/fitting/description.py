@@ -13,6 +13,7 @@ from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.features import Feature, category_labels, numbers_of
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.networks.network import group_labels
+from estimators.hidden.optimize.constraints import HIGHEST_RATE
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.optimize.intervals import determined
 from estimators.hidden.tracked.histories import outcome_layout
@@ -47,6 +48,11 @@ def describe(
         )
         reached.append(known[-1] * sizes[-1])
         curves.append(_curves(cascade, group, sizes[-1], observed, fitted=fitted, from_seeds=free))
+    if (high * study.flows.span > 0.999 * HIGHEST_RATE).any():
+        notes = [
+            *notes,
+            f"An interval that ends at {HIGHEST_RATE / study.flows.span:.3g} has no upper limit.",
+        ]
     undetermined = np.count_nonzero(~determined(rates[:, :-1], low[:, :-1], high[:, :-1], shares))
     return {
         "rates": rates,
@@ -111,10 +117,10 @@ def _profiles(
     """Each group's size, and its mean of each feature or its share in each category."""
     columns = [pd.Series(range(len(shares)), name=group), pd.Series(shares, name="share")]
     columns.insert(1, pd.Series(np.bincount(members, minlength=len(shares)), name="people"))
-    for feature in features:
+    for feature in sorted(features, key=lambda feature: bool(feature.categories)):
         if feature.categories:
             counts = pd.crosstab(members, category_labels(table[feature.name]), normalize="index")
-            columns += [counts[label].rename(f"{feature.name}={label}") for label in counts]
+            columns += [counts[label].rename(f"{feature.name}={label}") for label in feature.categories]
         elif feature.deviation:
             means = pd.Series(numbers_of(table[feature.name], feature.name)).groupby(members).mean()
             taken = feature.name in (group, "people", "share")

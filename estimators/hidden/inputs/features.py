@@ -127,7 +127,9 @@ def _is_text(column: pd.Series) -> bool:
 
 
 def _categorical(name: str, column: pd.Series) -> Feature:
-    categories = sorted(set(category_labels(column)))
+    categories = sorted(
+        set(category_labels(column)), key=lambda label: (label.zfill(20 * label.isdigit()), label)
+    )
     if len(categories) > MAX_CATEGORIES:
         raise InputError(
             f"feature {name!r} has {len(categories):,} categories, such as {categories[-1]!r}; "

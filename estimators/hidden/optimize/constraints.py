@@ -8,7 +8,7 @@ import numpy as np
 PENALTIES = ("none", "weak", "l2", "mean", "trend")
 
 # Per span. A block that is infected at once has no finite best rate, and this one is as good.
-_HIGHEST_RATE = 1e7
+HIGHEST_RATE = 1e7
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,6 +58,6 @@ class Constraints:
 
     def upper(self, blocks: int, outside: bool) -> np.ndarray:
         """The upper bounds of the flattened rates."""
-        upper = np.full((blocks, blocks + 1), min(self.max_rate, _HIGHEST_RATE))
-        upper[:, -1] = _HIGHEST_RATE if outside else 0.0
+        upper = np.full((blocks, blocks + 1), min(self.max_rate, HIGHEST_RATE))
+        upper[:, -1] = HIGHEST_RATE if outside else 0.0
         return upper.ravel()

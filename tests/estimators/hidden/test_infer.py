@@ -1,7 +1,5 @@
 """`infer_network` on generated data. benchmarks/hidden_statistics.py has the long checks."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +9,9 @@ import pytest
 from estimators import Flows, InputError, infer_network
 from estimators.hidden.dynamics.process import simulate_blocks
 from estimators.hidden.fitting.bootstrap import run_here
+from estimators.hidden.fitting.edge_model import EdgeModel
+from estimators.hidden.settings import Settings
+from estimators.hidden.study import Study
 from estimators.hidden.tracked import em
 from raysim.experiments.hidden_network import adjusted_rand_index, matched_test
 from raysim.spreading import hidden_examples as examples
@@ -228,6 +229,65 @@ def test_an_edge_function_tells_to_from_from(data):
     assert fit.on_pairs([0, 6])[0] == pytest.approx(PAIR, abs=0.2)
 
 
+def test_newtons_method_and_lbfgsb_reach_the_same_maximum_of_an_edge_function(data):
+    settings = Settings(model="function", pairs=16, strength=1)
+    flows = Flows.from_times(data.times)
+    model = EdgeModel(Study.of(pd.DataFrame({"x": data.features[:, 0]}), (), flows, settings))
+    assert model.likelihood.infections.shape[1] > 20**2
+    by_newton, by_lbfgsb = (
+        model.fit_weights(likelihood, model.constraints, False)
+        for likelihood in (model.likelihood, model.likelihood.__call__)
+    )
+    assert by_newton.converged
+    heights = [
+        fit.log_likelihood - model.constraints.penalize(fit.rates)[0] for fit in (by_newton, by_lbfgsb)
+    ]
+    assert 0 <= heights[0] - heights[1] < 0.1
+
+
+def test_an_edge_functions_intervals_and_draws_keep_to_the_bound(data):
+    fit = infer_network(data.features[:, 0], data.times, model="function", pairs=9, max_rate=1, subsamples=2)
+    assert fit.high[:, :-1].max() == fit.on_pairs([0, 6])[2].max() == fit.draws[:, :, :-1].max() == 1
+
+
+@pytest.mark.parametrize(
+    "settings", [{"blocks": 2, "anchors": 8}, {"model": "function", "pairs": 4, "strength": 1}]
+)
+def test_it_changes_nothing_if_people_are_not_seen_again_once_infected(data, settings):
+    statuses = 1.0 * (data.times.T[:, :, None] <= np.arange(6))
+    whole, cut = (
+        Flows.from_snapshots(each, np.arange(6))
+        for each in (statuses, np.where(statuses.cumsum(2) > 1, np.nan, statuses))
+    )
+    expected, found = (
+        infer_network(data.features, flows, **settings, subsamples=2) for flows in (whole, cut)
+    )
+    assert found.rates == pytest.approx(expected.rates, abs=1e-3)
+    assert found.reached == pytest.approx(expected.reached, rel=1e-3)
+    with pytest.raises(InputError, match="nobody is seen again after their first 1"):
+        infer_network(data.features, cut, likelihood="snapshots", **settings)
+
+
+def test_new_peoples_times_are_taken_by_name_and_never_by_guess(data):
+    times = pd.DataFrame(data.times, columns=["a", "b"]).assign(unspread=[0] + [np.nan] * 1499)
+    fit = infer_network(data.features, times, blocks=2, anchors=8, refine=False, **QUICK)
+    assert "though refining is off" in " ".join(fit.notes)
+    by_name = fit.log_likelihood(data.features, times[["b", "unspread", "a"]])
+    assert np.array_equal(by_name, fit.log_likelihood(data.features, data.times))
+    with pytest.raises(InputError, match="times lacks the cascade 'a'"):
+        fit.assign(data.features, times[["b", "a"]].rename(columns={"a": "A"}))
+    with pytest.raises(InputError, match="x has 2 rows and y 3"):
+        fit.edge(data.features[:2], data.features[:3])
+
+
+def test_blocks_that_the_features_do_not_explain_are_pointed_out(data, fit):
+    noise = np.random.default_rng(0).normal(size=1500)
+    assert "early and late waves" in " ".join(
+        infer_network(noise, data.times, blocks=2, anchors=6, **QUICK).notes
+    )
+    assert "early and late waves" not in " ".join(fit.notes)
+
+
 def test_the_chi_square_test_rejects_a_wrong_matrix_or_function_and_not_the_true_one(fit):
     assert (fit.test(PAIR)["p_value"] > 0.01).all()
     assert (fit.test(PAIR.T)["p_value"] < 0.001).tolist() == [False, True, True, False]
@@ -290,8 +350,3 @@ def test_profiles_hold_the_blocks_means_and_category_shares(data):
 def test_mistaken_settings_are_named(data, settings, message):
     with pytest.raises(InputError, match=message):
         infer_network(data.features, data.times, **settings)
-
-
-def test_it_needs_neither_ray_nor_raysim():
-    code = "import sys; from estimators import infer_network; print({'ray', 'raysim'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

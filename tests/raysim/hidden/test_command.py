@@ -7,6 +7,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from raysim import load_fit
 from raysim.cli.main import main
+from raysim.cluster.session import Session
 from raysim.plots import hidden as plots
 
 TRUTH = "to,from,estimate\n0,0,1.2\n0,1,0.1\n1,0,0.5\n1,1,0.4\n"
@@ -63,6 +64,23 @@ def test_the_figures_show_the_fit(out, people):
     arrows = [patch for patch in axes.patches if isinstance(patch, FancyArrowPatch)]
     assert [arrow.get_linestyle() for arrow in arrows] == ["-", ":"]
     assert np.argmax(plots.draw_bic(fit).axes[0].lines[0].get_ydata()) == 1
+
+
+def test_blocks_in_one_place_get_labels_that_can_be_told_apart(out, people):
+    axes = plots.draw_map(load_fit(out), people.assign(lon=people["lat"]), ["lon", "lat"]).axes[0]
+    first, second = (axes.transLimits.transform(label.get_position()) for label in axes.texts)
+    assert np.linalg.norm(first - second) > 0.15
+
+
+def test_a_mistake_found_while_ray_starts_gets_its_line(people, tmp_path, capsys, monkeypatch):
+    started = []
+    monkeypatch.setattr(Session, "start", lambda session: started.append(session.workers))
+    people.to_csv(tmp_path / "people.csv", index=False)
+    (tmp_path / "truth.csv").write_text(TRUTH)
+    with pytest.raises(SystemExit, match="2"):
+        run(tmp_path, "--workers", "2", "--blocks", "3", "--against", str(tmp_path / "truth.csv"))
+    assert "has 2 blocks, which the fit will not have" in capsys.readouterr().err
+    assert (started, (tmp_path / "out").exists()) == ([2], False)
 
 
 def test_an_edge_function_is_tested_against_a_python_file(people, tmp_path, capsys):

@@ -17,6 +17,7 @@ from raysim.cluster.actors import Actors
 from raysim.cluster.pool import WorkerError
 from raysim.cluster.session import Session
 from raysim.cluster.worker import Work
+from raysim.hidden import replicates
 from raysim.hidden.saving import encode_fit
 from tests.running import wait_for
 
@@ -59,12 +60,22 @@ def test_a_folder_from_other_data_or_settings_is_refused(people, tmp_path):
         infer(people.assign(first=people["first"].clip(upper=7)), tmp_path)
 
 
-def test_ray_starts_neither_for_a_small_table_nor_for_a_finished_folder(people, tmp_path, monkeypatch):
+def test_ray_does_not_start_for_a_finished_folder(people, tmp_path, monkeypatch):
     monkeypatch.setattr(Session, "start", lambda *_: pytest.fail("Ray was started"))
-    assert "resamples of the whole" in " ".join(
-        infer(people, tmp_path / "small", None, subsample_size=400).notes
-    )
-    assert same(infer(people, tmp_path / "large"), infer(people, tmp_path / "large", workers=2))
+    assert same(infer(people, tmp_path), infer(people, tmp_path, workers=2))
+
+
+def test_by_default_ray_starts_only_once_replicates_have_proved_slow(people, tmp_path, monkeypatch):
+    def start(session):
+        raise InterruptedError(session.workers)
+
+    monkeypatch.setattr(Session, "start", start)
+    monkeypatch.setattr(replicates, "local_workers", lambda _: 3)
+    assert same(infer(people, tmp_path / "quick", None), infer(people))
+    monkeypatch.setattr(replicates, "RAY_PAYS_AFTER", 0)
+    with pytest.raises(InterruptedError, match="3"):
+        infer(people, tmp_path / "slow", None)
+    assert len(list((tmp_path / "slow/rows").iterdir())) == 1
 
 
 def test_the_folder_may_be_a_bucket(people, aws_endpoint):
