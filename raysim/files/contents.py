@@ -20,6 +20,7 @@ MAX_BYTES = 4 * 10**9
 # The peak memory of reading, for each byte of text and each word or cell. benchmarks/reading.py checks it.
 _PER_BYTE, _PER_WORD = 5, 50
 
+_SAMPLE = 10_000  # bytes
 _ZIP = b"PK\x03\x04"
 _PACKING_SUFFIX = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
 # What macOS, KONECT and Network Repository put in an archive beside the data.
@@ -42,25 +43,31 @@ class Contents:
     def is_workbook(self) -> bool:
         return self.data.startswith(_ZIP)  # any other zip file has been unpacked
 
-    def text(self) -> str:
-        """The text, with `\\n` for every line end."""
+    def text(self) -> bytes:
+        """The text in UTF-8, with `\\n` for every line end."""
+        text = self.data
         try:
-            text = webencodings.decode(self.data, "utf-8", errors="strict")[0]
+            if not text.isascii():  # which spares two copies
+                text = webencodings.decode(text, "utf-8", errors="strict")[0].encode()
         except UnicodeDecodeError as error:
-            line = self.data.count(b"\n", 0, error.start) + 1
+            line = text.count(b"\n", 0, error.start) + 1
             raise InputError(
                 f"{self.source}, line {line}: this is not UTF-8 text; save it as UTF-8 (in Excel, as "
                 "'CSV UTF-8' or xlsx)"
             ) from None
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def read_contents(path: str | os.PathLike[str]) -> Contents:
     """Read a file that is plain, compressed, or the one data file of a zip or tar archive."""
     source, file = os.fspath(path), Path(path).expanduser()
     try:
-        with file.open("rb") as stream:
-            packed = _read(source, stream, lambda _: file.stat().st_size)
+        with file.open("rb", buffering=0) as stream:
+            if size := file.stat().st_size:
+                stream.seek(size // 2)
+                _check_size(source, size, stream.read(_SAMPLE))
+                stream.seek(0)
+            packed = stream.read() if size else _read(source, stream, lambda _: 0)  # a pipe has no size
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}; give the path of a file") from None
     try:
@@ -89,7 +96,7 @@ def _unpacked(source: str, name: str, data: bytes) -> tuple[str, bytes]:
                 member.filename: member.file_size for member in archive.infolist() if not member.is_dir()
             }
             if "[Content_Types].xml" in sizes:  # a workbook, which stays packed
-                _check_size(source, sum(sizes.values()), 0)
+                check_room(source, sum(sizes.values()) * _PER_BYTE)
                 return name, data
             name = _data_member(source, list(sizes))
             data = _read(source, archive.open(name), lambda _: sizes[name])
@@ -116,13 +123,12 @@ def _read(source: str, stream: Any, expected: Callable[[int], int]) -> bytes:
     read = io.BytesIO()
     while block := stream.read(1 << 22):
         read.write(block)
-        sample = block[-10_000:]
-        words = len(re.findall(rb"[^\s,;|]+", sample))
-        _check_size(source, max(expected(read.tell()), read.tell()), words / len(sample))
+        _check_size(source, max(expected(read.tell()), read.tell()), block[-_SAMPLE:])
     return read.getvalue()
 
 
-def _check_size(source: str, size: int, words_a_byte: float) -> None:
+def _check_size(source: str, size: int, sample: bytes) -> None:
+    words_a_byte = len(re.findall(rb"[^\s,;|]+", sample)) / max(len(sample), 1)
     check_room(source, size * (_PER_BYTE + _PER_WORD * words_a_byte))
     if size > MAX_BYTES:
         raise InputError(f"{source} holds over {MAX_BYTES:,} bytes, the most allowed; give a part of it")

@@ -3,6 +3,8 @@
 Arrow's CSV reader takes neither runs of spaces nor rows of unequal length, and keeps no line numbers.
 """
 
+import codecs
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,7 +23,9 @@ _NEWLINE, _SPACE, _QUOTE = b'\n "'
 
 def text_lines(contents: Contents) -> pa.Array:
     """Every line with its `\\n`. Those that frame the data, a code fence or Excel's `sep=`, are blanked."""
-    text = contents.text().replace("\ufeff", "").encode()  # joined files keep their byte-order marks
+    text = contents.text()
+    if not text.isascii():
+        text = text.replace(codecs.BOM_UTF8, b"")  # files that were joined keep their byte-order marks
     if b"\0" in text:
         line = text.count(b"\n", 0, text.index(b"\0")) + 1
         raise InputError(f"{contents.source}, line {line}: a NUL byte, which text never has; save it again")

@@ -1,6 +1,7 @@
 """The columns of a Parquet file as text, in which numbers keep every digit."""
 
 import contextlib
+import itertools
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +15,7 @@ from raysim.files.contents import Contents, check_room
 
 logger = logging.getLogger(__name__)
 
-_PER_ROW = 200  # bytes of memory at the peak, where two columns are read
+_PER_ROW, _PER_BYTE = 120, 5  # bytes of memory at the peak, where two columns are read
 
 
 def parquet_columns(contents: Contents) -> tuple[list[str], np.ndarray, Callable[[int], pa.Array]]:
@@ -26,6 +27,8 @@ def parquet_columns(contents: Contents) -> tuple[list[str], np.ndarray, Callable
         if name in ranges:
             return _as_text(pa.array(ranges[name]["start"] + ranges[name]["step"] * (lines - 1)))
         try:
+            for top in itertools.islice(file.iter_batches(1000, columns=[name]), 1):
+                check_room(contents.source, len(lines) * (_PER_ROW + _PER_BYTE * top.nbytes / len(top)))
             return _as_text(file.read([name]).column(0).combine_chunks())
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise InputError(

@@ -138,20 +138,18 @@ def _from_header(readings: list[Rows], required: Sequence[str]) -> Rows:
     """Of several readings of a file, the one with a row that names the required columns, from that row on."""
     wanted = set(map(name_key, required))
 
-    def fitness(rows: Rows, index: int, cells: list[str]) -> tuple[int, bool, bool, int]:
+    def fitness(place: tuple[Rows, int]) -> tuple[int, bool, bool]:
         # A title can hold the same words, but it is not as wide as the rows below it, or only by spaces.
-        below = rows.widths[index + 1 : index + 50]
+        rows, index = place
+        cells, below = rows.row(index), rows.widths[index + 1 : index + 50]
         spans = len(cells) > 1 and (not len(below) or len(cells) >= np.median(below) > 1)
-        return len(wanted & set(map(name_key, cells))), rows.separator != SPACES, bool(spans), -index
+        return len(wanted & set(map(name_key, cells))), rows.separator != SPACES, bool(spans)
 
-    candidates = [
-        (fitness(rows, index, cells), rows, index)
-        for rows in readings
-        for index, cells in enumerate(rows.head(HEADER_WITHIN))
-    ]
-    if not candidates:
+    places = [(rows, index) for index in range(HEADER_WITHIN) for rows in readings if index < len(rows)]
+    if not places:
         raise InputError(f"{readings[0].source} has no header in its first {HEADER_WITHIN} lines; add one")
-    _, rows, index = max(candidates, key=lambda candidate: candidate[0])
+    perfect = (place for place in places if fitness(place) == (len(wanted), True, True))
+    rows, index = next(perfect, None) or max(places, key=fitness)
     for name in required:
         if name_key(name) not in map(name_key, rows.row(index)):
             raise _no_such_column(rows.source, name, rows.row(index))

@@ -17,7 +17,7 @@ _NEWLINE, _SPACE, _QUOTE, _HASH, _OPEN, _CLOSE = b'\n "#[]'
 
 
 def read_gml(contents: Contents, options: Options) -> Listing:
-    source, data = contents.source, contents.text().encode()
+    source, data = contents.source, contents.text()
     text, offsets, depths, stop = _pairs(np.frombuffer(data, np.uint8))
     if stop >= 0:
         line = data.count(b"\n", 0, stop) + 1
@@ -34,12 +34,14 @@ def read_gml(contents: Contents, options: Options) -> Listing:
         return (keys == codes.get(name, -1)) & (depths == depth)
 
     def within(lists: np.ndarray, depth: int) -> np.ndarray:
-        return lists[depths <= depth][np.cumsum(depths <= depth) - 1]
+        """Which pairs are, or lie in, the marked `lists` of that depth."""
+        outer = np.flatnonzero(depths <= depth)
+        return lists[outer].repeat(np.diff(outer, append=len(depths)))
 
     def table(kind: str, *needed: str) -> Table:
         records = called(kind, 1) & in_graph
         pairs = np.flatnonzero(within(records, 1) & (depths == 2))
-        owners, count = np.cumsum(records)[pairs] - 1, int(records.sum())
+        owners, count = records.cumsum(dtype=np.int32)[pairs] - 1, int(records.sum())
         names = list(dict.fromkeys([*needed, *encoded.dictionary.take(np.unique(keys[pairs])).to_pylist()]))
 
         def cells(position: int) -> pa.Array:

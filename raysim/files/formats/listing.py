@@ -20,7 +20,7 @@ from raysim.files.tables import Table
 
 logger = logging.getLogger(__name__)
 
-_PER_NODE, _PER_LABEL = 40, 200  # bytes of memory at the peak
+_PER_NODE, _PER_LABEL = 40, 260  # bytes of memory at the peak
 
 
 @dataclass(frozen=True, kw_only=True)

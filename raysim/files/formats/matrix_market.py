@@ -18,7 +18,7 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
     from scipy.io import mmread
     from scipy.sparse import coo_array, tril
 
-    source, text = contents.source, contents.text()
+    source, text = contents.source, contents.text().decode()
     preamble = next(_PREAMBLE.finditer(text))[0]
     banner = preamble.lstrip().partition("\n")[0].lower()
     dense, symmetric = "array" in banner, "symmetric" in banner or "hermitian" in banner

@@ -46,7 +46,7 @@ def test_the_data_file_of_a_downloaded_archive_is_read(saved, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_byte_order_mark_is_honoured(saved, encoding):
-    assert read_contents(saved("\ufeffZoë\r\na\rb".encode(encoding))).text() == "Zoë\na\nb"
+    assert read_contents(saved("\ufeffZoë\r\na\rb".encode(encoding))).text().decode() == "Zoë\na\nb"
 
 
 @pytest.mark.parametrize(
