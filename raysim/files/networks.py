@@ -28,7 +28,7 @@ _FORMATS: dict[str, tuple[str, Reader, tuple[str, ...]]] = {
     "Matrix Market": (r"\s*%+ ?MatrixMarket", read_matrix_market, ()),
     "XML": (r"\s*<(\?xml|!--|!DOCTYPE|html|(\w+:)?graphml|gexf)", read_xml, ("labels",)),
     "Pajek": (r"(\s*%.*\n)*+\s*\*(vertices|network)\b", read_pajek, ("labels",)),
-    "GML": (r'(\s*#.*\n|\s*\w+\s+("[^"]*"|[\d.]+)(?=\s))*+\s*graph\s*\[', read_gml, ("labels",)),
+    "GML": (r'(\s*#.*\n|\s*\w+\s+("[^"]*"|[\d.]+)(?=\s))*+(.*\n)?\s*graph\s*\[', read_gml, ("labels",)),
     "edge list": ("", read_edge_list, ("columns", "header")),
 }
 # What would pass for an edge list with odd labels, and what to say of it.

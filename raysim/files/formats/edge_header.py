@@ -64,7 +64,11 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
         return None, rows
     if (unnamed := without_row_names(rows)) is not rows:
         return rows.row(0), unnamed[1:]
-    if _has_pandas_index(rows):
+    if _may_hide_an_index(rows):
+        if not header:
+            raise _header_or_edge(
+                rows, "are a cell short of the rows below, which may begin with pandas' index"
+            )
         return ["", *rows.row(0)], rows[1:]
     top = rows.head(HEADER_WITHIN)
     start = _named_row(rows, top)
@@ -92,19 +96,12 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
     return None, rows
 
 
-def _has_pandas_index(rows: Rows) -> bool:
-    """Whether the rows are pandas' index and columns under 0 1, where spaces hide the header's empty cell."""
+def _may_hide_an_index(rows: Rows) -> bool:
+    """Whether the first row may be pandas' 0 1 above an index, whose empty name is lost among spaces."""
     first, below = rows.row(0), rows[1:]
     if rows.separator != SPACES or len(first) < 2 or first != list(map(str, range(len(first)))):
         return False
-    if len(below) < 2 or (below.widths != len(first) + 1).any() or not is_distinct(below.column(0)):
-        return False
-    if not below.column(0).equals(pa.array(np.arange(len(below))).cast(pa.large_string())):
-        raise InputError(
-            f"{rows.where(0)}: this may be pandas' header above its index, or an edge with a cell too few; "
-            "give --no-header for an edge, or write the file with index=False, header=False"
-        )
-    return True
+    return len(below) > 1 and (below.widths == len(first) + 1).all() and is_distinct(below.column(0))
 
 
 def _named_row(rows: Rows, top: list[list[str]]) -> int | None:

@@ -19,6 +19,7 @@ from raysim.files.rows import Rows
 from raysim.files.tables import Table
 
 _LINKS = {"*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix"}
+_OTHER_DATA = {"*partition", "*vector", "*permutation", "*cluster", "*hierarchy"}
 
 
 def read_pajek(contents: Contents, options: Options) -> Listing:
@@ -56,6 +57,8 @@ def _sections(rows: Rows) -> tuple[Rows, list[tuple[str, Rows]]]:
     cuts = [*np.flatnonzero(flags(pc.starts_with(rows.column(0), "*"))), len(rows)]
     kinds = [rows.row(cut)[0].lower().partition(":")[0] for cut in cuts[:-1]]
     ours = list(itertools.takewhile({"*network", "*vertices", *_LINKS}.__contains__, kinds))
+    if len(ours) < len(kinds) and kinds[len(ours)] not in _OTHER_DATA:
+        raise InputError(f"{rows.where(cuts[len(ours)])}: an unknown section; give *Edges, *Arcs or the like")
     if ours.count("*vertices") > 1 or _LINKS & set(kinds[len(ours) :]):
         raise InputError(
             f"{rows.source} holds several networks, or edges after other data; save one as a .net file"

@@ -143,8 +143,7 @@ def test_pandas_column_numbers_are_no_edge(saved):
 SHUFFLED = np.random.default_rng(0).permutation(EDGES)
 
 
-@pytest.mark.parametrize("mark", ", \t")
-@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize(("mark", "index"), [(",", True), ("\t", True), (",", False), (" ", False)])
 @pytest.mark.parametrize("edges", [np.array(EDGES), SHUFFLED], ids=["sorted", "shuffled"])
 def test_pandas_column_numbers_above_that_same_edge_or_an_index_are_a_header(saved, edges, index, mark):
     network = read_network(saved(pd.DataFrame(edges).to_csv(sep=mark, index=index)))
@@ -158,13 +157,15 @@ def test_pandas_column_numbers_above_that_same_edge_or_an_index_are_a_header(sav
         (pd.DataFrame([edge for edge in SHUFFLED if edge.sum() > 1]), {"sep": " "}, "in no order"),
         (pd.DataFrame(EDGES) + 1, {}, "leave '0' with one edge"),
         (pd.DataFrame([(a, b, 0.5) for a, b in EDGES[1:]]), {}, "followed by a 2"),
-        (pd.DataFrame(EDGES)[1:], {"sep": " ", "index": True}, "header above its index"),
+        (pd.DataFrame(EDGES), {"sep": " ", "index": True}, "pandas' index"),
     ],
     ids=range(5),
 )
 def test_a_first_row_of_0_and_1_that_the_rest_speaks_against_is_asked_about(saved, frame, options, cause):
-    with pytest.raises(InputError, match=f"{cause}.*--no-header"):
-        read_network(saved(frame.to_csv(**{"index": False} | options)))
+    path = saved(frame.to_csv(**{"index": False} | options))
+    with pytest.raises(InputError, match=f"{cause}.*--header or --no-header"):
+        read_network(path)
+    assert pairs(read_network(path, header=True)) == set(map(tuple, np.sort(frame[[0, 1]]).tolist()))
 
 
 @pytest.mark.parametrize("line", ["{a},{b}", "{a} {b}", "{a},{b},2"])
