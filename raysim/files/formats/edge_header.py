@@ -139,7 +139,7 @@ def _is_header(rows: Rows, commented: bool) -> bool:
     worded = ~spells_number(pa.array(first))
     if not worded[:2].all():
         numbering = first in ([str(start + at) for at in range(len(first))] for start in (0, 1))
-        return numbering and len(rows) > 1 and not commented and _numbers_columns(rows, "")
+        return numbering and len(rows) > 1 and _numbers_columns(rows, "", commented)
     below = _without_repeats(rows[1:], first)
     if not len(below):
         return _are_header_words(first)
@@ -148,37 +148,38 @@ def _is_header(rows: Rows, commented: bool) -> bool:
     if over_numbers[2:].any():
         return True
 
-    usual, stem = names_ends(first) or _are_header_words(first), first[0][:-1]
     if all(_is_like(cell, pa.concat_arrays(top[:2])) for cell in first[:2]):
-        if (usual or len(stem) > 2) and first[:2] in ([f"{stem}{n}", f"{stem}{n + 1}"] for n in (0, 1)):
-            if len(stem) > 1:  # gene1,gene2
-                raise _header_or_edge(rows, "are usual names of columns, but look like the nodes")
-            return _numbers_columns(rows, stem)
-        return False
+        stem = first[0][:-1]
+        if first[:2] not in ([f"{stem}{n}", f"{stem}{n + 1}"] for n in (0, 1)):
+            return False
+        if len(stem) > 1:  # gene1,gene2
+            raise _header_or_edge(rows, "are usual names of columns, but look like the nodes")
+        return _numbers_columns(rows, stem, commented)
     if _occur(first[:2], below):
         return False
-    if usual or over_numbers.any():
+    if names_ends(first) or _are_header_words(first) or over_numbers.any():
         return True
     if first[0] == first[1]:
         return False
     raise _header_or_edge(rows, "are on no other line")
 
 
-def _numbers_columns(rows: Rows, stem: str) -> bool:
+def _numbers_columns(rows: Rows, stem: str, commented: bool) -> bool:
     """Whether a first row such as pandas' 0,1 or R's V1,V2 numbers the columns.
 
-    Very many lists begin with that edge, so it is one unless the rows below speak against it.
+    Very many lists begin with that edge, so it is one unless the rows below speak against it. Neither
+    program writes comments above its header.
     """
     first, below = rows.row(0), rows[1:]
     start = int(first[0].removeprefix(stem))
     top = [pc.utf8_slice_codeunits(below[:1000].column(end), len(stem)) for end in (0, 1)]
     if not _occur([f"{stem}{start + step}" for step in range(3)], below):
-        if not all(spells_number(column).any() for column in top):
+        if not stem and not all(spells_number(column).any() for column in top):
             return True
-        if len(below) > 2 and start == 0:
+        if len(below) > 2 and (stem or not start) and not commented:
             raise _header_or_edge(rows, "are on no other line")
     numbers = as_integers(pa.concat_arrays(top))
-    if numbers is None or len(below) < _TELLING or (start and not stem):
+    if commented or numbers is None or len(below) < _TELLING or (start and not stem):
         return False
 
     again = below[flags(pc.equal(below.column(0), first[0]))].column(1)

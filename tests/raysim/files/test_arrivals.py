@@ -68,5 +68,5 @@ def test_dates_from_a_file_stay_dates_in_locate(tmp_path):
     network = estimators.as_network(nx.path_graph(9))
     (tmp_path / "a.csv").write_text("node,time\n0,2020-03-04\n5,2020-03-03\n8,2020-03-06")
     arrivals = read_arrivals(tmp_path / "a.csv", network)
-    location = estimators.locate(network, arrivals, step=datetime.timedelta(days=1), simulations=20)
+    location = estimators.locate(network, arrivals, step=datetime.timedelta(days=1), simulations=100)
     assert pd.Timestamp("2020-02-20") < location.start <= pd.Timestamp("2020-03-03")

@@ -12,6 +12,7 @@ from raysim import read_network
 from tests.raysim.files.writers import pairs
 
 EDGES = sorted(nx.karate_club_graph().edges)
+SHUFFLED = np.random.default_rng(0).permutation(EDGES)
 
 
 def listed(line, header="", edges=EDGES):
@@ -106,6 +107,13 @@ def test_a_list_that_goes_on_from_v1_and_v2_has_no_header(saved):
     assert read_network(saved("v1,v2\nv1,v3\nv3,v4\n")).edges == 3
 
 
+@pytest.mark.parametrize("stem", "VXp")
+@pytest.mark.parametrize("shift", [2, 100])
+def test_a_letter_with_1_and_2_that_the_list_does_not_go_on_from_is_asked_about(saved, stem, shift):
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_network(saved(listed(f"{stem}{{a}},{stem}{{b}}", f"{stem}1,{stem}2", SHUFFLED + shift)))
+
+
 @pytest.mark.parametrize("header", ["who,whom,2020", "person,friend,1", "gene_a,gene_b,0.05"])
 def test_usual_names_are_a_header_whatever_follows_them(saved, header):
     assert read_network(saved(listed("p{a},p{b},{t}", header))).nodes == 34
@@ -132,15 +140,12 @@ def test_joined_files_lose_every_header(saved, header):
 
 
 def test_pandas_column_numbers_are_no_edge(saved):
-    for header, line in (("0,1", "p{a},p{b}"), ("0,1,2", "p{a},p{b},{t}")):
+    for header, line in (("0,1", "p{a},p{b}"), ("0,1,2", "p{a},p{b},{t}"), ("# a note\n0,1", "p{a},p{b}")):
         assert read_network(saved(listed(line, header))).nodes == 34
     with pytest.raises(InputError, match="--header or --no-header"):
         read_network(saved(listed("10{a},10{b}", "0,1")))
     assert read_network(saved("0,1\n0,1\n2,3\n"), header=True).edges == 2
     assert read_network(saved("0,1\n2,3\n3,4\n4,2\n")).edges == 4
-
-
-SHUFFLED = np.random.default_rng(0).permutation(EDGES)
 
 
 @pytest.mark.parametrize(("mark", "index"), [(",", True), ("\t", True), (",", False), (" ", False)])

@@ -49,7 +49,8 @@ def test_a_shuffled_file_of_any_format_gives_the_scores_of_its_graph(tmp_path, e
 
     read = read_network(path)
     for method in METHODS:
-        found, expected = (locate(network, arrivals, method=method, beta=0.5) for network in (read, original))
+        settings = {"method": method, "beta": 0.5, "simulations": 0 if method == "arrival" else None}
+        found, expected = (locate(network, arrivals, **settings) for network in (read, original))
         assert found.table().equals(expected.table())
 
 
