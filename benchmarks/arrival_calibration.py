@@ -70,6 +70,15 @@ def cases(
     if not real:
         sources, times = rumours(setting, rng, count, 0.5, 0)
         yield "β = 0.5, noise σ = 1", Outbreaks(sources, times + rng.standard_normal(times.shape)), 0.5
+        for gamma in (0.3, 1.0):
+            outbreaks = rumours(setting, rng, count, 0.5, 0, gamma)
+            yield from ((f"β = 0.5, γ = {gamma}", outbreaks, told) for told in (0.5, np.nan))
+        fifth = np.sort(times, axis=1)[:, [4]]
+        for name, reported in [
+            ("until the fifth report", np.where(times <= fifth, times, np.nan)),
+            ("rounded down to 2 steps", times // 2 * 2),
+        ]:
+            yield from ((f"β = 0.5, {name}", Outbreaks(sources, reported), told) for told in (0.5, np.nan))
         yield (
             "exponential delays",
             delayed(setting, rng, count, lambda rng, size: rng.exponential(1, size)),

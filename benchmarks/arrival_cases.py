@@ -44,9 +44,10 @@ def watched(network: Network, rng: np.random.Generator, density: float = 0.1) ->
     return Setting(network, np.sort(observers), None)
 
 
-def rumours(setting: Setting, rng: np.random.Generator, count: int, beta: float, alpha: float) -> Outbreaks:
+def rumours(setting: Setting, rng: np.random.Generator, count: int, *rates: float) -> Outbreaks:
+    """At β, α and perhaps γ."""
     sources = rng.integers(setting.network.nodes, size=count)
-    times = [setting.simulate(source, int(rng.integers(2**63)), beta, alpha) for source in sources.tolist()]
+    times = [setting.simulate(source, int(rng.integers(2**63)), *rates) for source in sources.tolist()]
     return Outbreaks(sources, np.array(times))
 
 

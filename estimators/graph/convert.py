@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,9 @@ def as_network(graph: Any, *, name: str | None = None, weights: str | bool = Fal
             f"{type(graph).__name__} is not a network; give an igraph or NetworkX graph, "
             "an adjacency matrix, raysim.read_network(path), or a model's draw(seed)"
         )
+    if network is not graph and network.dropped.directed_edges:
+        # Not through the log: a sweep may convert thousands of such graphs, and this is shown once.
+        warnings.warn("The graph is directed, but a rumour passes both ways along each edge.", stacklevel=1)
     return network if name is None else dataclasses.replace(network, name=name)
 
 
@@ -105,4 +109,6 @@ def _checked_weights(values: Any, attribute: str) -> np.ndarray:
             return weights
     except (TypeError, ValueError):
         pass
-    raise InputError(f"some edge's {attribute} is missing or not a number; give every edge a finite one")
+    raise InputError(
+        f"some edge's {attribute} is missing or not a number; give every edge a finite one, such as its count of contacts"
+    )

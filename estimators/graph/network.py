@@ -13,12 +13,14 @@ from numpy.typing import ArrayLike
 from estimators.errors import InputError
 from estimators.graph.adjacency import Adjacency, simple_adjacency
 from estimators.graph.components import component_numbers
+from estimators.memory import check_memory
 
 if TYPE_CHECKING:
     import igraph
 
 MAX_NODES = 100_000_000
 MAX_EDGES = 1_000_000_000
+_BYTES_A_NODE, _BYTES_AN_EDGE = 32, 56  # at the peak, as it is built
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 
@@ -62,6 +64,11 @@ class Network:
         """
         tails, heads = np.asarray(tails), np.asarray(heads)
         check_size(len(labels), len(tails))
+        check_memory(
+            _BYTES_A_NODE * len(labels) + _BYTES_AN_EDGE * len(tails),
+            f"a network of {len(labels):,} nodes and {len(tails):,} edges",
+            "use a part of it, or a larger machine",
+        )
         if len(tails) != len(heads) or any(
             len(ends) and not 0 <= ends.min() <= ends.max() < len(labels) for ends in (tails, heads)
         ):

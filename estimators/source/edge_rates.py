@@ -19,6 +19,8 @@ def check_weights(name: str, weights: np.ndarray, *, as_chances: bool, instead: 
     if len(wrong):
         mend = "of 0 or more" if wrong[0] < 0 else f"from 0 to 1, or {instead}"
         raise InputError(f"{name} has an edge of weight {wrong[0]:g}; give weights {mend}")
+    if len(weights) and not weights.any():
+        raise InputError(f"every edge of {name} has weight 0; check which column or attribute holds them")
 
 
 def any_contact(beta: float | np.ndarray, contacts: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from estimators.errors import InputError, check_integer, check_probability
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.plugins import function_name
+from estimators.source.arrival.calibration import FEWEST_TRIALS
 from estimators.source.arrival.score import setting_of
 from estimators.source.edge_rates import WEIGHTS, check_weights, contacts_of, mean_beta
 from estimators.source.location import Evidence, Location
@@ -52,7 +53,7 @@ def locate(
 
     If `weighted`, an edge of weight w passes the rumour with chance 1 − (1 − β)^w; for `arrival` that is the
     default on a `Network` that was given weights. With `beta="weights"` the weights are the chances. Other
-    methods are told the mean chance. `simulations` outbreaks calibrate `arrival`; by default up to 400.
+    methods are told the mean chance. `simulations` outbreaks calibrate `arrival`: 100 or more, or 0 for none.
 
     >>> import igraph
     >>> locate(igraph.Graph.Ring(9, circular=False), {0: 13, 5: 12, 8: 15}).best
@@ -69,7 +70,8 @@ def locate(
     mean = np.nan if beta is None or as_chances else check_probability("beta", beta)
     nearest_observers = check_nearest_observers(nearest_observers)
     if simulations is not None:
-        simulations = check_integer("simulations", simulations, 0, MAX_SIMULATIONS)
+        fewest = 0 if simulations == 0 else FEWEST_TRIALS
+        simulations = check_integer("simulations", simulations, fewest, MAX_SIMULATIONS)
     if as_chances or (weighted is None and locator.fits is None):
         weighted = as_chances
     network = _with_weights(network, weighted, as_chances)
@@ -97,6 +99,7 @@ def locate(
             members=members,
             times=observations.times[0],
             beta=float(observations.beta[0]) if locator.may_use_beta else np.nan,
+            as_chances=as_chances,
             fit=observations.once(locator.fits)[0],
             simulations=simulations,
             step=step,

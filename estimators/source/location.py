@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators.errors import InputError, check_integer, check_probability
-from estimators.source.arrival.calibration import Calibrated, Calibrator
+from estimators.source.arrival.calibration import FEWEST_TRIALS, Calibrated, Calibrator
 from estimators.source.arrival.clocks import estimate_beta
 from estimators.source.arrival.score import Fit
 from estimators.source.arrival.setting import Setting
@@ -31,6 +31,8 @@ class Evidence:
     members: np.ndarray | slice
     times: np.ndarray
     beta: float
+    """The edges' mean, or NaN."""
+    as_chances: bool
     fit: Fit
     simulations: int | None
     step: float
@@ -39,12 +41,27 @@ class Evidence:
     @cached_property
     def calibrated(self) -> Calibrated:
         calibrated = Calibrator(self.setting, self.simulations)(self.times, self.beta, self.fit)
-        if not len(calibrated.passed) and self.simulations is None:
+        if not len(calibrated.passed):
             logger.warning(
-                "The probabilities are not calibrated on this network, which would be slow; "
-                "ask for 100 simulations or more to have it done."
+                "The probabilities and sets are not calibrated%s; ask for %d simulations or more to have it done.",
+                *(" on this network, which would be slow" * (self.simulations is None), FEWEST_TRIALS),
+            )
+        was_used = self.fit.clock and self.fit.clock.given
+        if self.beta >= 0 and not was_used and not self.beta / 3 <= self.mean_beta <= 3 * self.beta:
+            logger.warning(
+                "The times suggest β = %.2g, far from the one that was given; check it and the step's length.",
+                self.as_given(self.mean_beta),
             )
         return calibrated
+
+    @cached_property
+    def mean_beta(self) -> float:
+        """Estimated from the times."""
+        return estimate_beta(self.setting, self.times, int(self.fit.scores.argmax()))
+
+    def as_given(self, mean_beta: float) -> float:
+        """β as `locate` takes it, which with weights that count contacts is that of one contact."""
+        return mean_beta if self.as_chances else self.setting.beta_of_one_contact(mean_beta)
 
     def start_quantile(self, share: float) -> Any:
         return self.moment(self.calibrated.start(share) * self.step)
@@ -101,11 +118,9 @@ class Location:
 
     @property
     def estimated_beta(self) -> float:
-        """The edges' mean β per step at which a rumour that nobody stifles is as quick as this one."""
+        """The β per step, of one contact, at which a rumour that nobody stifles is as quick as this one."""
         evidence = self._evidence("estimate of beta")
-        if evidence is None:
-            return math.nan
-        return estimate_beta(evidence.setting, evidence.times, int(evidence.fit.scores.argmax()))
+        return math.nan if evidence is None else evidence.as_given(evidence.mean_beta)
 
     def table(self, top: int | None = None, level: float = DEFAULT_LEVEL) -> "pd.DataFrame":
         """The columns node, score and rank, best first and ties by label.

@@ -7,6 +7,7 @@ import numpy as np
 
 from estimators.errors import InputError
 from estimators.graph.distances import distances_from
+from estimators.memory import check_memory
 from estimators.plugins import check_function, described, function_name, lent, returned_numbers
 from estimators.source.observations import Observations, Scores
 
@@ -60,4 +61,9 @@ class OwnLocator:
 
 
 def _distances(observations: Observations) -> np.ndarray:
+    nodes, observers = observations.network.nodes, len(observations.observers)
+    job = f"the distances of {nodes:,} nodes from {observers:,} observers"
+    check_memory(
+        16 * nodes * observers, job, "use fewer observers, or a locator that does not take distances"
+    )
     return distances_from(observations.network.adjacency, observations.observers)

@@ -24,6 +24,8 @@ class Reports(NamedTuple):
     def step(self, given: Any) -> float:
         """A step's length in the unit of `times`. With dates it may be a timedelta."""
         if not isinstance(given, _DURATIONS):
+            if isinstance(given, str):
+                raise InputError(f"step is {given!r:.40}; give a number, or with dates a datetime.timedelta")
             step = check_positive("step", given)
             if step < 1 and _largest(self.times) > _LARGEST * step:
                 raise InputError(f"step is {given}, so a time is over 1e100 steps; give a longer one")
@@ -71,7 +73,9 @@ def _numbers(values: Any) -> np.ndarray:
             raise TypeError
         times = given.astype(np.float64).reshape(len(values))
     except (TypeError, ValueError):
-        raise InputError(f"an arrival time is not a number; {_MEND}") from None
+        raise InputError(
+            f"an arrival time is not a number; {_MEND} (pandas.to_datetime reads text)"
+        ) from None
     if _largest(times) > _LARGEST:
         times[times == np.inf] = np.nan
         if _largest(times) > _LARGEST:

@@ -41,7 +41,7 @@ _DRAWN, _MOST_DRAWN = 5, 20
     "--simulations",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Outbreaks that calibrate arrival: up to 400.",
+    help="Outbreaks that calibrate arrival: 100 or more, or 0.  [default: 400]",
 )
 @click.option(
     "--step", metavar="DT", help="A step's length: 1, or with dates 1d, unless given. Also 6h, 30min."
@@ -206,5 +206,5 @@ def _draw(path: Path, network: "Network", arrivals: "Arrivals", location: "Locat
         candidates=best["node"].tolist(),
         ranks=best["rank"].tolist(),
         time_label=f"days since {arrivals.times.describe_moment(0)}" if dated else "arrival time",
-        title=f"Likeliest sources by {location.method} in {network.name}",
+        title=f"{'Likeliest sources' if len(best) else 'No source found'} by {location.method} in {network.name}",
     )

@@ -1,6 +1,6 @@
 """Make `arrival`'s probabilities, sets and start honest, by trying it on simulated outbreaks like the user's.
 
-Outbreaks are simulated on the user's network and observers, with unknown α and other faults drawn at random.
+Outbreaks are simulated on the user's network and observers, with unknown α, γ and faults drawn at random.
 Those that look most like the data are located, and what went wrong there corrects the answer.
 """
 
@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.source.arrival.clocks import MAX_STEPS, Clock, early_reports
-from estimators.source.arrival.lookalikes import Kind, Lookalikes, kind_of
+from estimators.source.arrival.kinds import Kind, kind_of
+from estimators.source.arrival.lookalikes import Lookalikes
+from estimators.source.arrival.readings import work_of_one
 from estimators.source.arrival.score import Fit, fit_all
 from estimators.source.arrival.setting import Setting
 
@@ -19,9 +21,11 @@ POWERS = np.array([0, *2.0 ** np.arange(-4, 3.5, 0.5)])
 """A calibrated probability is a mixture of the raw one raised to each of these, and normalized."""
 _USUAL_SHARES = np.isin(POWERS, [0.125, 0.25, 0.5, 1]) / 4
 """With nothing simulated, the mixture errs on the side of doubt."""
-_TRIALS, _FEWEST_TRIALS, _WORK = 400, 100, 15 * 10**9
-"""Trials are 400, or as many as keep trials × nodes × observers × steps within the work."""
-_DRAWN_PER_TRIAL = 6
+FEWEST_TRIALS = 100
+"""With fewer, a 95% set or interval would rest on one or two of them."""
+_TRIALS, _WORK = 400, 15 * 10**9
+"""Trials are 400, or as many as stay within the work, in the unit of `work_of_one`."""
+_DRAWN_PER_TRIAL, _WORK_TO_DRAW_AN_EDGE = 6, 10
 
 
 @dataclass(frozen=True)
@@ -67,22 +71,22 @@ class Calibrator:
 
     def __call__(self, times: np.ndarray, beta: float, fit: Fit) -> Calibrated:
         """Calibrate the fit of one outbreak's times and β."""
-        kind = kind_of(fit, beta)
-        step = fit.clock.unit if fit.clock and kind.exact else 1.0
+        kind = kind_of(times, beta, fit)
+        step = _yardstick(times, fit, kind) if kind.exact else 1.0
         count = self._affordable(fit.clock) if self._count is None else self._count
         shares, passed, errors = _USUAL_SHARES, np.empty(0), np.zeros(1)
         if count and (trials := self._trials(times / step, kind, count)):
             own, above, errors = map(np.array, zip(*trials, strict=True))
             shares = _likeliest_shares(own)
             passed = np.sort((above * shares).sum(axis=1))
-        starts = fit.start / step + errors * _yardstick(times, kind)
-        starts = step * np.rint(starts) if kind.exact else starts
+        starts = fit.start + errors * _yardstick(times, fit, kind)
+        starts = step * np.rint(starts / step) if kind.exact else starts
         return Calibrated(fit.scores, _mixed(fit.scores, shares), passed, starts)
 
     def _affordable(self, clock: Clock | None) -> int:
-        steps = clock.steps if clock else MAX_STEPS
-        count = _WORK // (self._setting.network.nodes * max(len(self._setting.observers), 50) * steps)
-        return min(count, _TRIALS) if count >= _FEWEST_TRIALS else 0
+        locating = work_of_one(self._setting) * (clock.steps if clock else MAX_STEPS)
+        count = _WORK // (locating + _DRAWN_PER_TRIAL * _WORK_TO_DRAW_AN_EDGE * self._setting.network.edges)
+        return min(count, _TRIALS) if count >= FEWEST_TRIALS else 0
 
     def _trials(self, times: np.ndarray, kind: Kind, count: int) -> list[_Trial]:
         """Each simulated outbreak is located when it is first needed, and told what the user's was."""
@@ -99,14 +103,16 @@ class Calibrator:
                 done[trial] = _Trial(
                     source_probability=powered[:, source].copy(),
                     passed=powered[:, fit.scores > fit.scores[source]].sum(axis=1),
-                    start_error=(pool.starts[trial] - fit.start) / _yardstick(pool.times[trial], kind),
+                    start_error=(pool.starts[trial] - fit.start) / _yardstick(pool.times[trial], fit, kind),
                 )
         return [done[trial] for trial in chosen]
 
 
-def _yardstick(times: np.ndarray, kind: Kind) -> float:
+def _yardstick(times: np.ndarray, fit: Fit, kind: Kind) -> float:
     """An error of the start is carried over in steps if they are known, and else in outbreak widths."""
-    return 1.0 if kind.exact else float(early_reports(times).std()) or 1.0
+    if kind.exact:
+        return fit.clock.unit if fit.clock and not fit.clock.blur else 1.0
+    return float(early_reports(times).std()) or 1.0
 
 
 def _powered(scores: np.ndarray) -> np.ndarray:

@@ -66,7 +66,10 @@ def early_reports(times: np.ndarray) -> np.ndarray:
 
 def lattice_unit(times: np.ndarray) -> float | None:
     """The longest unit of which all times are whole multiples, if it is near the shortest gap."""
-    distinct = np.unique(times[~np.isnan(times)])
+    reports = times[~np.isnan(times)]
+    distinct = np.unique(reports)
+    if len(reports) == len(distinct) == 2:  # any two are one unit apart
+        return None
     gaps = np.diff(distinct)
     gaps = gaps[gaps > 1e-6 * distinct[-1]]
     if not len(gaps):

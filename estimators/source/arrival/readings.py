@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.memory import check_memory
 from estimators.source.arrival.clocks import Clock
 from estimators.source.arrival.hazards import Hazards, Timeline, add_step, log_likelihoods, timeline_of
 from estimators.source.arrival.messages import arrival_laws
@@ -43,6 +44,13 @@ def read(setting: Setting, clocks: list[Clock], times: np.ndarray, by_hops: np.n
     for first in range(0, len(clocks), size):
         batch = slice(first, first + size)
         yield from _read_batch(setting, clocks[batch], times[batch], by_hops[batch])
+
+
+def work_of_one(setting: Setting) -> int:
+    """The entries that each further outbreak updates in a step. Only crowded ones share no messages."""
+    network = setting.network
+    own_messages = (_OWN_LANES + _POOLED_LANES) * network.edges if _is_crowded(setting) else 0
+    return network.nodes * max(len(setting.observers), 50) + own_messages
 
 
 def _is_crowded(setting: Setting) -> bool:
@@ -85,15 +93,23 @@ def _read_batch(
         yield Reading(clock, evidence, scores, start)
 
 
+def _check_size(setting: Setting, clock: Clock, lanes: int) -> None:
+    nodes, edges = setting.network.nodes, setting.network.edges
+    needed = edges * (8 * lanes + 24) + nodes * (4 * lanes * (8 + clock.blur) + 20 * clock.lead)
+    check_memory(needed, f"arrival on {nodes:,} nodes and {edges:,} edges", "use pearson or gmla")
+
+
 def _sums(
     setting: Setting, clock: Clock, lanes: np.ndarray, timelines: list[Timeline], lines: list[Correlation]
 ) -> np.ndarray:
     """Pass the messages, a block of lanes at a time, and add up each step. No law is ever stored."""
-    nodes, edges = setting.network.nodes, setting.edges(clock.pace.beta)
+    nodes, count = setting.network.nodes, int(lanes.max()) + 1
+    width = 64 if 128 * setting.network.edges <= _MAX_MESSAGES else 16
+    _check_size(setting, clock, min(width, max(count, 16)))
+    edges = setting.edges(clock.pace.beta)
     sums = np.zeros((len(timelines), 2, clock.lead, nodes), np.float32)
     mean_steps = clock.pace.lead + clock.pace.duration if lines else 0
     steps = max(clock.lead - 1 + max(len(timeline.weights) for timeline in timelines), mean_steps)
-    count, width = int(lanes.max()) + 1, 64 if 128 * setting.network.edges <= _MAX_MESSAGES else 16
     for first in range(0, count, width):
         block, inside = slice(first, first + width), (lanes >= first) & (lanes < first + width)
         hazards = Hazards(min(width, count - first), nodes, clock.blur)

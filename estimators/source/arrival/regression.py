@@ -13,6 +13,7 @@ WEIGHT = 0.6
 MOST_REPORTS = 200
 """Reports are not independent, and no number of them counts for more than this."""
 _FEWEST_CONTACTS = 1e-12
+_SLOPE_DOUBT = 0.3
 
 
 def line_score(correlations: np.ndarray, reports: int, misfit: float) -> np.ndarray:
@@ -23,6 +24,17 @@ def line_score(correlations: np.ndarray, reports: int, misfit: float) -> np.ndar
     r = np.where(np.isfinite(correlations), correlations, 0)
     freedom = max(reports - 2, 0.1) / (1 + reports / MOST_REPORTS)
     return -WEIGHT * freedom / 2 * np.sign(r) * np.log1p((misfit - 1) * np.minimum(r * r, 1))
+
+
+def slope_score(setting: Setting, observers: np.ndarray, times: np.ndarray, beta: float) -> np.ndarray:
+    """How near each node's line is in slope to an outbreak simulated at β, by a law with heavy tails."""
+    distances = mean_delays(setting, observers)
+    simulated = setting.simulate(int(observers[0]), 0, beta)
+    reached = ~np.isnan(simulated)
+    expected = simulated[reached].sum() / distances[0, setting.observers[reached]].sum()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        excess = np.log(times.std() / (expected * distances.std(axis=0)))
+    return -2 * np.log1p((np.nan_to_num(excess).clip(-5, 5) / _SLOPE_DOUBT) ** 2)
 
 
 def hop_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:

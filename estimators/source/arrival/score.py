@@ -9,13 +9,21 @@ import numpy as np
 from estimators.jit import kernel
 from estimators.source.arrival.clocks import Clock, clocks_for
 from estimators.source.arrival.readings import Reading, log_sum, read
-from estimators.source.arrival.regression import Correlation, hop_correlations, line_score, mean_delays
+from estimators.source.arrival.regression import (
+    Correlation,
+    hop_correlations,
+    line_score,
+    mean_delays,
+    slope_score,
+)
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import Observations, Scores
 
 _PLAUSIBLE, _LOST_REPORT = math.log(0.02), math.log(0.01)
 _ROUNDING = 1e-4
 """Messages are float32, so nodes that the network cannot tell apart score the same only to this."""
+_BLOCK = 16
+"""Observers whose distances are held at once."""
 
 
 class Fit(NamedTuple):
@@ -65,8 +73,8 @@ def fit_all(setting: Setting, times: np.ndarray, beta: np.ndarray) -> list[Fit]:
         for outbreak, reading in zip(outbreaks, found, strict=True):
             readings[outbreak].append(reading)
     return [
-        _finished(_pooled(own) if own else _by_distance(setting, own_times, hops), setting, own_times)
-        for own, own_times, hops in zip(readings, times, by_hops, strict=True)
+        _finished(_pooled(own) if own else _by_distance(setting, own_times, hops, told), setting, own_times)
+        for own, own_times, hops, told in zip(readings, times, by_hops, beta.tolist(), strict=True)
     ]
 
 
@@ -87,16 +95,21 @@ def _pooled(readings: list[Reading]) -> Fit:
     return Fit(scores, readings[0].start, min(plausible, key=lambda clock: clock.blur))
 
 
-def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray) -> Fit:
-    """Over hundreds of steps, delays add up to a line in the distance, and that line is the whole score."""
+def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray, beta: float) -> Fit:
+    """Over hundreds of steps, delays add up to a line in the distance, and that line is the whole score.
+
+    A few reports lie on a line from many nodes. Then β, if it is known, says how steep the line should be.
+    """
     observers, times = setting.observers[~np.isnan(times)], times[~np.isnan(times)]
     if setting.contacts is not None:
         line = Correlation(setting.network.nodes, times)
-        for first in range(0, len(times), 16):
-            block = slice(first, first + 16)
+        for first in range(0, len(times), _BLOCK):
+            block = slice(first, first + _BLOCK)
             line.add(block, mean_delays(setting, observers[block]))
         correlations = line.values()
     scores = line_score(correlations, len(times), misfit=1e-9)
+    if beta > 0 and len(times) <= _BLOCK:
+        scores += slope_score(setting, observers, times, beta)
     distances = mean_delays(setting, np.array([scores.argmax()]))[0, observers]
     slope = times.std() / distances.std() if distances.std() else 0.0
     return Fit(scores, float(times.mean() - slope * distances.mean()), None)

@@ -43,6 +43,7 @@ class Setting:
     def __init__(self, network: Network, observers: np.ndarray, contacts: np.ndarray | None) -> None:
         self.network, self.observers = network, observers
         self.contacts = None if contacts is None or not contacts.any() else contacts / contacts.max()
+        self._most_contacts = 1.0 if contacts is None else contacts.max()
         self._paces: dict[tuple[float, int | None], Pace] = {}
 
     def edges(self, beta: float) -> Edges:
@@ -50,12 +51,14 @@ class Setting:
         each = np.full(len(slots), beta) if self.contacts is None else self._slot_beta(beta)[slots]
         return Edges(tails, heads, each.astype(np.float32))
 
-    def simulate(self, source: int, seed: int, beta: float, alpha: float = 0.0) -> np.ndarray:
+    def simulate(
+        self, source: int, seed: int, beta: float, alpha: float = 0.0, gamma: float = 0.0
+    ) -> np.ndarray:
         """The observers' times in one outbreak that starts at 0."""
-        rates = Rates(beta, alpha, 0.0, 0.0)
+        rates = Rates(beta, alpha, gamma, 0.0)
         if self.contacts is not None:
             zeros = np.zeros(self.network.nodes)
-            rates = Rates(self._slot_beta(beta), zeros + alpha, zeros, 0.0)
+            rates = Rates(self._slot_beta(beta), zeros + alpha, zeros + gamma, 0.0)
         return spread(self.network.adjacency, source, seed, rates)[0][self.observers]
 
     def pace(self, beta: float, source: int | None = None) -> Pace:
@@ -69,10 +72,16 @@ class Setting:
             self._paces[beta, source] = Pace(beta, np.nan_to_num(np.fmax.accumulate(times, axis=1)))
         return self._paces[beta, source]
 
+    def beta_of_one_contact(self, beta: float) -> float:
+        """The chance for a single contact that gives the edges this mean."""
+        return beta if self.contacts is None else -math.expm1(-self._factor(beta) / self._most_contacts)
+
     def _slot_beta(self, beta: float) -> np.ndarray:
-        """1 − exp(−c·contacts), with the c that makes its mean β."""
-        means, factors = self._mean_by_factor
-        return -np.expm1(-np.exp(np.interp(math.log(beta), means, factors)) * self.contacts)
+        return -np.expm1(-self._factor(beta) * self.contacts)
+
+    def _factor(self, beta: float) -> np.float64:
+        """The c for which 1 − exp(−c·contacts) has the mean β."""
+        return np.exp(np.interp(math.log(beta), *self._mean_by_factor))
 
     @cached_property
     def _mean_by_factor(self) -> tuple[np.ndarray, np.ndarray]:

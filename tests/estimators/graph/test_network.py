@@ -75,3 +75,16 @@ def test_a_pickled_network_keeps_read_only_arrays():
 def test_what_is_no_network_is_refused(graph, message):
     with pytest.raises(InputError, match=message):
         as_network(graph)
+
+
+def test_dropping_a_graphs_direction_is_pointed_out():
+    with pytest.warns(UserWarning, match="directed"):
+        assert as_network(nx.DiGraph([(0, 1), (1, 2)])).edges == 2
+
+
+@given(graphs(30), st.data())
+def test_components_are_numbered_by_their_first_nodes(graph, data):
+    graph.remove_edges_from(data.draw(st.sets(st.sampled_from(list(graph.edges)))))
+    expected = sorted(map(sorted, nx.connected_components(graph)))
+    found = as_network(graph).components
+    assert [np.flatnonzero(found == number).tolist() for number in range(found.max() + 1)] == expected

@@ -85,7 +85,7 @@ def test_an_outbreaks_scores_do_not_depend_on_those_beside_it():
         assert alone.start == pytest.approx(together.start, rel=1e-12)
 
 
-@pytest.mark.parametrize(("beta", "steps"), [(0.35, 4), (np.nan, 6)])
+@pytest.mark.parametrize(("beta", "steps"), [(0.35, 4), (np.nan, 7)])
 def test_sets_probabilities_and_starts_are_right_as_often_as_they_claim(beta, steps):
     sources, times = outbreaks(600, 0.35, 0.6)
     calibrate, fits = Calibrator(SETTING), fitted(times, beta)
@@ -120,7 +120,7 @@ def test_beta_is_estimated(beta):
 @pytest.mark.parametrize("noise", [0, 0.3])
 def test_without_beta_the_unit_and_origin_of_time_do_not_matter(noise):
     times = pd.Series(ARRIVALS) + np.random.default_rng(0).normal(0, noise, len(ARRIVALS))
-    plain, moved = (locate(NETWORK, own, simulations=40) for own in (times, 1.7e9 + 3600.5 * times))
+    plain, moved = (locate(NETWORK, own, simulations=100) for own in (times, 1.7e9 + 3600.5 * times))
     np.testing.assert_allclose(moved.scores, plain.scores, atol=1e-3)
     assert moved.start == pytest.approx(1.7e9 + 3600.5 * plain.start, abs=1)
 
@@ -143,7 +143,7 @@ def test_dates_give_the_same_scores_and_a_date_for_the_start():
     origin, step = pd.Timestamp("2021-03-01", tz="Europe/Warsaw"), datetime.timedelta(hours=6)
     dated = origin + pd.Series(ARRIVALS) * pd.Timedelta(step)
     for arrivals in (dated, dated.to_dict()):
-        found = locate(NETWORK, arrivals, beta=0.6, step=step, simulations=40)
+        found = locate(NETWORK, arrivals, beta=0.6, step=step, simulations=100)
         np.testing.assert_allclose(found.scores, locate(NETWORK, ARRIVALS, beta=0.6).scores)
         assert found.start == origin
 
@@ -175,14 +175,14 @@ def test_weights_move_the_source_along_the_slow_edges():
 def test_edges_of_weight_zero_carry_nothing():
     path = nx.path_graph(9)
     nx.set_edge_attributes(path, {edge: float(edge != (5, 6)) for edge in path.edges}, "weight")
-    found = locate(path, {0: 2, 4: 2, 8: None}, weighted=True, simulations=40)
+    found = locate(path, {0: 2, 4: 2, 8: None}, weighted=True, simulations=100)
     assert found.credible_set(0.5) == [2]
 
 
 @pytest.mark.parametrize("beta", [None, 0, 1])
 @pytest.mark.parametrize("arrivals", [{0: 3, 8: 3}, {0: 4, 3: 1, 8: 4}, {0: 1e99, 8: 1e99, 4: -1e99}])
 def test_any_beta_and_any_times_give_an_answer(arrivals, beta):
-    found = locate(PATH, arrivals, beta=beta, simulations=20)
+    found = locate(PATH, arrivals, beta=beta, simulations=100)
     assert found.best == [4]
     assert found.probabilities.sum() == pytest.approx(1)
     assert found.start <= min(arrivals.values())
@@ -196,7 +196,7 @@ def test_with_under_two_reports_every_node_is_in_the_set(arrivals):
 
 
 def test_another_component_has_no_probability():
-    found = locate(nx.Graph([(0, 1), (1, 2), (3, 4)]), {0: 1, 2: 1, 3: None}, simulations=20)
+    found = locate(nx.Graph([(0, 1), (1, 2), (3, 4)]), {0: 1, 2: 1, 3: None}, simulations=100)
     assert found.probabilities[3:].tolist() == [0, 0]
     assert set(found.credible_set(1)) <= {0, 1, 2}
 
@@ -238,3 +238,50 @@ def test_a_long_path_uses_its_weights():
 def test_a_mistake_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def first_reports(times, count):
+    return np.where(times <= np.sort(times, axis=1)[:, [count - 1]], times, np.nan)
+
+
+@pytest.mark.parametrize(
+    ("reported", "beta"),
+    [(lambda times: first_reports(times, 4), np.nan), (lambda times: times // 4 * 4, 0.3)],
+    ids=["still running", "rounded to four steps"],
+)
+def test_sets_hold_the_source_when_reports_are_cut_short_or_coarse(reported, beta):
+    sources, times = outbreaks(300, 0.3, 0.0)
+    times, calibrate = since_first_report(reported(times)), Calibrator(SETTING, 200)
+    found = (calibrate(own, beta, fit) for own, fit in zip(times, fitted(times, beta), strict=True))
+    assert np.mean([one.credible(0.95)[source] for one, source in zip(found, sources, strict=True)]) > 0.91
+
+
+def test_on_a_long_path_beta_settles_what_two_reports_leave_open():
+    found = locate(nx.path_graph(201), {0: 50, 200: 150}, beta=1, simulations=100)
+    assert found.best == [50]
+    assert found.start == pytest.approx(0, abs=10)
+
+
+@pytest.mark.parametrize("beta", [0.5, None])
+def test_two_reports_leave_the_start_in_doubt(beta):
+    low, high = locate(nx.path_graph(101), {0: 50, 100: 150}, beta=beta, simulations=100).start_interval()
+    assert low < 0 < high
+
+
+def test_with_weights_the_estimate_of_beta_is_that_of_one_contact():
+    graph = nx.barabasi_albert_graph(300, 3, seed=1)
+    nx.set_edge_attributes(graph, 50, "weight")
+    arrivals = simulate(graph, beta=0.01, weighted=True, seed=1).arrivals(range(0, 300, 3))
+    assert locate(graph, arrivals, weighted=True).estimated_beta == pytest.approx(0.01, rel=0.3)
+
+
+@pytest.mark.parametrize(("beta", "step", "noticed"), [(0.6, 1, False), (0.001, 1, True), (0.6, 0.01, True)])
+def test_a_beta_that_the_times_contradict_gets_a_notice(caplog, beta, step, noticed):
+    assert locate(NETWORK, ARRIVALS, beta=beta, step=step, simulations=0).credible_set()
+    assert ("far from the one that was given" in caplog.text) == noticed
+    assert "not calibrated" in caplog.text
+
+
+def test_too_few_simulations_for_a_95_percent_claim_are_refused():
+    with pytest.raises(InputError, match="simulations is 1; give a whole number from 100"):
+        locate(NETWORK, ARRIVALS, simulations=1)
