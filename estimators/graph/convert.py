@@ -110,5 +110,5 @@ def _checked_weights(values: Any, attribute: str) -> np.ndarray:
     except (TypeError, ValueError):
         pass
     raise InputError(
-        f"some edge's {attribute} is missing or not a number; give every edge a finite one, such as its count of contacts"
+        f"some edge's {attribute} is missing or not finite; give each a number, such as its contacts"
     )

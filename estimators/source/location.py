@@ -43,13 +43,13 @@ class Evidence:
         calibrated = Calibrator(self.setting, self.simulations)(self.times, self.beta, self.fit)
         if not len(calibrated.passed):
             logger.warning(
-                "The probabilities and sets are not calibrated%s; ask for %d simulations or more to have it done.",
+                "The probabilities and sets are not calibrated%s; for that, ask for %d simulations or more.",
                 *(" on this network, which would be slow" * (self.simulations is None), FEWEST_TRIALS),
             )
         was_used = self.fit.clock and self.fit.clock.given
         if self.beta >= 0 and not was_used and not self.beta / 3 <= self.mean_beta <= 3 * self.beta:
             logger.warning(
-                "The times suggest β = %.2g, far from the one that was given; check it and the step's length.",
+                "The times suggest β = %.2g, far from the one that was given; check it and the step.",
                 self.as_given(self.mean_beta),
             )
         return calibrated

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError, check_probability
-from raysim.cli.network import network_options, plot_option, printable, write_picture
+from raysim.cli.network import network_options, plot_option, write_picture
+from raysim.report.terminal import in_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,7 +118,7 @@ def locate(
         logger.info("%s", " ".join([setting, *findings]))
         click.echo(csv_text(location.table(top, level)).encode(), nl=False)
     else:
-        click.echo(f"{setting}\n\n{_aligned(location.table(top or _SHOWN))}")
+        click.echo(f"{setting}\n\n{_ranking(location.table(top or _SHOWN))}")
         if len(location.best) > 1:
             click.echo(
                 f"\n{len(location.best):,} nodes tie for the top, and share the lowest of their ranks."
@@ -184,21 +185,19 @@ def _moment(location: "Location", arrivals: "Arrivals", time: float) -> str:
     return arrivals.times.describe_moment(round(time * parts_of_a_day) / parts_of_a_day)
 
 
-def _aligned(table: "pd.DataFrame") -> str:
+def _ranking(table: "pd.DataFrame") -> str:
     scores = ["none" if score == float("-inf") else f"{score:.6g}" for score in table["score"]]
-    columns = [["rank", *map(str, table["rank"])], ["score", *scores]]
+    numbers = {"rank": table["rank"], "score": scores}
     if "probability" in table:
-        columns.append(["probability", *(f"{value:#.3g}" for value in table["probability"])])
-    columns = [
-        [cell.rjust(width) for cell in column] for column in columns for width in [max(map(len, column))]
-    ]
-    return "\n".join(map("  ".join, zip(*columns, ["node", *map(printable, table["node"])], strict=True)))
+        numbers["probability"] = table["probability"].map("{:#.3g}".format)
+    return in_columns(numbers | {"node": table["node"]}, right=len(numbers))
 
 
 def _draw(path: Path, network: "Network", arrivals: "Arrivals", location: "Location", top: int) -> None:
     best = location.table(top)
     best = best[best["score"] > float("-inf")]
     dated = arrivals.times.origin is not None
+    found = "Likeliest sources" if len(best) else "No source found"
     write_picture(
         path,
         network,
@@ -206,5 +205,5 @@ def _draw(path: Path, network: "Network", arrivals: "Arrivals", location: "Locat
         candidates=best["node"].tolist(),
         ranks=best["rank"].tolist(),
         time_label=f"days since {arrivals.times.describe_moment(0)}" if dated else "arrival time",
-        title=f"{'Likeliest sources' if len(best) else 'No source found'} by {location.method} in {network.name}",
+        title=f"{found} by {location.method} in {network.name}",
     )

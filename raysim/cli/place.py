@@ -5,7 +5,10 @@ from typing import Any
 
 import click
 
-from raysim.cli.network import network_options, plot_option, printable, write_picture
+from raysim.cli.network import network_options, plot_option, write_picture
+from raysim.report.terminal import in_columns
+
+_NAMED = 10
 
 
 @click.command()
@@ -52,11 +55,9 @@ def place(
     if form == "csv":
         click.echo(csv_text(table).encode(), nl=False)
     else:
-        lines = [
-            f"{order:>6}  {coverage:8.3f}  {distance:13.3f}  {degree:>6}  {printable(node)}"
-            for order, node, degree, coverage, distance in table.set_index(table.index + 1).itertuples()
-        ]
-        click.echo(f"{method}: {budget:,} of {network.nodes:,} nodes.\n")
-        click.echo("\n".join([" order  coverage  mean_distance  degree  node", *lines]))
+        columns = {name: table[name].map("{:.3f}".format) for name in ("coverage", "mean_distance")}
+        columns = {"order": table.index + 1, **columns, "degree": table["degree"], "node": table["node"]}
+        click.echo(f"{method}: {budget:,} of {network.nodes:,} nodes.\n\n{in_columns(columns, right=4)}")
     if plot:
-        write_picture(plot, network, observers=placement.observers, title=f"{method} in {network.name}")
+        chosen, title = placement.observers, f"Observers by {method} in {network.name}"
+        write_picture(plot, network, observers=chosen, candidates=chosen[:_NAMED], title=title)

@@ -9,8 +9,9 @@ import click
 from estimators.errors import InputError
 from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.folders import results_in
-from raysim.cli.network import plot_option, printable, write_figure
+from raysim.cli.network import plot_option, write_figure
 from raysim.cli.summary import settings_of
+from raysim.report.terminal import printable
 
 if TYPE_CHECKING:
     from raysim.engine.replay import Replay

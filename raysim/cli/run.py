@@ -36,11 +36,11 @@ def run(
     SWEEP is a bundled name or a Python file. Several sweeps get a subfolder each. Run again, it computes only
     what is missing.
     """
-    from raysim.cli.tables import show_points, show_summary
     from raysim.cluster.session import Session
     from raysim.engine.runner import announce, check_folder, run_sweep
     from raysim.engine.shards import ExperimentError
     from raysim.files.export import csv_text
+    from raysim.report.tables import show_points, show_summary
     from raysim.store.folder import Folder
 
     session = Session(workers=workers, address=address)

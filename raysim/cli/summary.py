@@ -17,8 +17,8 @@ def summary(folder: str, form: str) -> None:
     """Print each point's measures with their 95% intervals."""
     import pandas as pd
 
-    from raysim.cli.tables import show_summary
     from raysim.files.export import csv_text
+    from raysim.report.tables import show_summary
 
     found = results_in(folder)
     if form == "table":
@@ -47,9 +47,9 @@ def compare(folder: str, measure: str, firsts: tuple[str, ...], seconds: tuple[s
 
     For example: raysim compare results/figure3 precision --first method=pearson --second method=gmla
     """
-    from raysim.cli.tables import show_comparison, without_defaults
     from raysim.engine.results import Results
     from raysim.files.export import csv_text
+    from raysim.report.tables import show_comparison, without_defaults
 
     results = Results(folder)
     comparison = results.compare(measure, settings_of(firsts), settings_of(seconds))

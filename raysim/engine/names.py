@@ -1,10 +1,12 @@
-"""What a value is called in a row, when a column cannot hold the value itself."""
+"""What a value is called: in a row, when a column cannot hold the value itself, and in a table or figure."""
 
 import functools
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _ADDRESS = re.compile(r" (object )?at 0x[0-9a-fA-F]+")
+_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 _LONGEST = 80
 
 
@@ -22,3 +24,22 @@ def name_of(value: Any) -> str:
     else:
         text = " ".join(_ADDRESS.sub("", str(value)).split())
     return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+
+
+def shown(value: Any) -> str:
+    """A stored value as a reader sees it."""
+    if value is None or value != value:
+        return "none"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def in_reading_order(values: Iterable[Any]) -> list[Any]:
+    """Sorted, with the numbers within texts by their size, and missing values last."""
+
+    def key(value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            pieces = _NUMBER.split(value)
+            return 1, [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+        return (2,) if value is None or value != value else (0, value)
+
+    return sorted(values, key=key)

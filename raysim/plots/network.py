@@ -158,10 +158,11 @@ def _draw_nodes(
         "linewidths": 0.5,
         "zorder": 3,
     }
+    silent = ("observer, never reached", "white") if reached.any() else ("observer", COLOURS[0])
     kinds: list[tuple[np.ndarray, str, dict[str, Any]]] = [
         (~watched & ~reached, "other node" if watched.any() or reached.any() else "", circle | {"c": _PLAIN}),
         (~watched & reached, "reached", circle | scale),
-        (watched & ~reached, "observer" + ", never reached" * bool(reached.any()), square | {"c": "white"}),
+        (watched & ~reached, silent[0], square | {"c": silent[1]}),
         (watched & reached, "observer, reached", square | scale),
     ]
     coloured = None
@@ -169,7 +170,7 @@ def _draw_nodes(
         if (kind := kind & drawn).any():
             points = axes.scatter(*places[kind].T, label=label, **({"c": arrival[kind]} | look))
             coloured = coloured if "c" in look else points
-    if coloured is not None:
+    if coloured is not None and scale["vmin"] < scale["vmax"]:
         axes.figure.colorbar(
             coloured, ax=axes, location="bottom", shrink=0.5, aspect=30, pad=0.01, label=time_label
         )

@@ -1,6 +1,7 @@
 """Draw one figure of a summary: curves with interval bands, dots with bars, or heat maps."""
 
 import dataclasses
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,13 +15,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, MaxNLocator, StrMethodFormatter
 
 from raysim.engine.charts import Chart
+from raysim.engine.names import in_reading_order, shown
 from raysim.plots.roles import is_axis
 from raysim.plots.style import COLOURS, MARKERS
 
 Titles = Mapping[str, str]
 
 _PANEL = (2.45, 2.15)
-_MAX_MARKERS, _MAX_TICK_LABELS = 25, 30
+_MAX_MARKERS, _MAX_TICK_LABELS, _TITLE_LETTERS = 25, 30, 32
 
 
 def draw_panels(summary: pd.DataFrame, chart: Chart, titles: Titles) -> Figure:
@@ -35,7 +37,7 @@ def draw_panels(summary: pd.DataFrame, chart: Chart, titles: Titles) -> Figure:
                 for name, level in ((chart.rows, rows[row]), (chart.columns, columns[column]))
                 if name
             ]
-            ax.set_title("\n".join(caption(name, level, titles) for name, level in placed))
+            ax.set_title("\n".join(textwrap.fill(caption(*pair, titles), _TITLE_LETTERS) for pair in placed))
             if chart.y:
                 mesh = _heat_map(ax, panel, summary, chart)
             else:
@@ -57,7 +59,7 @@ def draw_scatter(summary: pd.DataFrame, chart: Chart, parameters: Sequence[str],
     levels = _levels(summary, chart.colour)
     for ax, parameter in zip(axes.flat, parameters, strict=False):
         for index, dots in _split(summary, chart.colour, levels):
-            _dots(ax, dots[parameter].to_numpy(), dots, chart.measure, _style(index, len(levels)))
+            _dots(ax, dots[parameter].to_numpy(), dots, chart.measure, _style(index, levels))
         ax.set_xlabel(_title(parameter, titles))
         _scale(ax, chart)
     for ax in axes.flat[len(parameters) :]:
@@ -70,7 +72,7 @@ def draw_scatter(summary: pd.DataFrame, chart: Chart, parameters: Sequence[str],
 
 def caption(name: str, value: Any, titles: Titles) -> str:
     """Text speaks for itself; a number needs its parameter's name."""
-    return value if isinstance(value, str) else f"{_title(name, titles)} = {_text(value)}"
+    return value if isinstance(value, str) else f"{_title(name, titles)} = {shown(value)}"
 
 
 def _grid(rows: int, columns: int, *, sharex: bool, sharey: Any) -> tuple[Figure, Any]:
@@ -81,7 +83,7 @@ def _grid(rows: int, columns: int, *, sharex: bool, sharey: Any) -> tuple[Figure
 def _curves(ax: Axes, panel: pd.DataFrame, summary: pd.DataFrame, chart: Chart) -> None:
     levels = _levels(summary, chart.colour)
     for index, curve in _split(panel, chart.colour, levels):
-        style = _style(index, len(levels))
+        style = _style(index, levels)
         if chart.x and is_axis(summary[chart.x]) and len(curve) > 1:
             curve = curve.sort_values(chart.x)
             x, low, high = curve[chart.x], curve[f"{chart.measure}_low"], curve[f"{chart.measure}_high"]
@@ -130,7 +132,7 @@ def _positions(axis: Any, rows: pd.DataFrame, summary: pd.DataFrame, name: str |
         return np.zeros(len(rows))
     levels = _levels(summary, name)
     ticks = range(0, len(levels), -(-len(levels) // _MAX_TICK_LABELS))
-    texts = [_text(levels[tick]) for tick in ticks]
+    texts = [shown(levels[tick]) for tick in ticks]
     slanted = axis.axis_name == "x" and sum(map(len, texts)) > 28
     axis.set_ticks(ticks, texts, **({"rotation": 30, "horizontalalignment": "right"} if slanted else {}))
     return pd.Index(levels).get_indexer(rows[name]).astype(float)
@@ -151,8 +153,8 @@ def _scale(ax: Axes, chart: Chart) -> None:
 def _legend(figure: Figure, summary: pd.DataFrame, name: str | None, titles: Titles) -> None:
     if name is not None:
         levels = _levels(summary, name)
-        handles = [Line2D([], [], **_style(index, len(levels))) for index in range(len(levels))]
-        texts = list(map(_text, levels))
+        handles = [Line2D([], [], **_style(index, levels)) for index in range(len(levels))]
+        texts = list(map(shown, levels))
         across = int(figure.get_figwidth() / (0.55 + 0.07 * max(map(len, texts))))
         figure.legend(
             handles,
@@ -163,13 +165,15 @@ def _legend(figure: Figure, summary: pd.DataFrame, name: str | None, titles: Tit
         )
 
 
-def _style(index: int, count: int) -> dict[str, Any]:
-    colour = COLOURS[index] if count <= len(COLOURS) else matplotlib.colormaps["viridis"](index / (count - 1))
+def _style(index: int, levels: list[Any]) -> dict[str, Any]:
+    """More than a few numbers get colours that show their order."""
+    is_scale = len(levels) > (len(COLOURS) if isinstance(levels[0], str) else 4)
+    colour = matplotlib.colormaps["viridis"](0.9 * index / (len(levels) - 1)) if is_scale else COLOURS[index]
     return {"color": colour, "marker": MARKERS[index % len(MARKERS)]}
 
 
 def _levels(summary: pd.DataFrame, name: str | None) -> list[Any]:
-    return [None] if name is None else summary[name].drop_duplicates().sort_values().tolist()
+    return [None] if name is None else in_reading_order(summary[name].drop_duplicates().tolist())
 
 
 def _split(rows: pd.DataFrame, name: str | None, levels: list[Any]) -> Iterator[tuple[int, pd.DataFrame]]:
@@ -178,7 +182,3 @@ def _split(rows: pd.DataFrame, name: str | None, levels: list[Any]) -> Iterator[
 
 def _title(name: str | None, titles: Titles) -> str:
     return titles.get(name or "", name or "")
-
-
-def _text(value: Any) -> str:
-    return "none" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -49,7 +49,10 @@ def assign_roles(
         return [name for name in levels if places([*used, name]) > places(used)]
 
     if roles["x"] is None and free():
-        roles["x"] = max(free(), key=lambda name: (is_axis(summary[name]), name not in labels, levels[name]))
+        curves = {name: is_axis(summary[name]) and levels[name] > 2 for name in free()}
+        roles["x"] = max(
+            curves, key=lambda name: (curves[name], name not in labels, levels[name], is_axis(summary[name]))
+        )
     if roles["y"] is None and roles["colour"] is None:
         fine = [name for name in free() if is_axis(summary[name]) and levels[name] > len(COLOURS)]
         coarse = [name for name in free() if levels[name] <= len(COLOURS)]

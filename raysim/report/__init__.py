@@ -1,1 +1,1 @@
-"""A sweep's results as one HTML page."""
+"""Results for people to read: text for a terminal, and an HTML page."""

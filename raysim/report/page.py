@@ -9,12 +9,13 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from raysim.cli.tables import show_value, with_intervals
 from raysim.engine.measures import Measure, Proportion, Quantile
+from raysim.engine.names import shown
 from raysim.engine.results import Results
 from raysim.files.export import csv_text
 from raysim.plots.style import paper_style
 from raysim.plots.sweep import figures_of
+from raysim.report.tables import listed_values, with_intervals
 
 MAX_TABLE_ROWS, MAX_VALUES = 2000, 24
 _PIXELS_AN_INCH = 110
@@ -44,7 +45,7 @@ def _section(results: Results) -> dict[str, Any]:
     return section | {
         "figures": _figures(results),
         "parameters": [
-            (name, titles.get(name, ""), _values(summary[name]))
+            (name, titles.get(name, ""), listed_values(summary[name], MAX_VALUES))
             for name in (*manifest.parameters, "realizations")
         ],
         "table": _table(results, summary),
@@ -68,25 +69,18 @@ def _figures(results: Results) -> list[dict[str, Any]]:
     return drawn
 
 
-def _values(column: pd.Series) -> str:
-    values = list(map(show_value, column.drop_duplicates().sort_values()))
-    if len(values) > MAX_VALUES:
-        values = [*values[:3], "…", f"{values[-1]} ({len(values):,} values)"]
-    return (", " if column.dtype.kind in "biuf" else "; ").join(values)
-
-
 def _table(results: Results, summary: pd.DataFrame) -> dict[str, Any]:
     """The parameters that vary, and each measure as a value and an interval."""
     naming = [*results.manifest.parameters, "realizations"]
-    shown, columns = summary.head(MAX_TABLE_ROWS), {}
+    head, columns = summary.head(MAX_TABLE_ROWS), {}
     for name in naming:
         if summary[name].nunique(dropna=False) > 1:
-            columns[name] = [(show_value(value), "") for value in shown[name]]
+            columns[name] = [(shown(value), "") for value in head[name]]
     for name in results.measures:
-        columns[name] = [cell.partition(" ")[::2] for cell in with_intervals(shown, name)]
-        if f"{name}_missing" in shown:
-            columns[f"{name}_missing"] = [(str(value), "") for value in shown[f"{name}_missing"]]
-    return {"header": list(columns), "rows": list(zip(*columns.values(), strict=True)), "shown": len(shown)}
+        columns[name] = [cell.partition(" ")[::2] for cell in with_intervals(head, name)]
+        if f"{name}_missing" in head:
+            columns[f"{name}_missing"] = [(str(value), "") for value in head[f"{name}_missing"]]
+    return {"header": list(columns), "rows": list(zip(*columns.values(), strict=True)), "shown": len(head)}
 
 
 def _method(measure: Measure) -> str:

@@ -1,4 +1,4 @@
-"""What can be told of the law behind an outbreak's times, and outbreaks drawn from all that it leaves open."""
+"""What an outbreak's times tell of their law, and outbreaks drawn from all that they leave open."""
 
 import math
 from typing import NamedTuple
