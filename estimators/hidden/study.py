@@ -17,8 +17,10 @@ from estimators.hidden.inputs.features import Feature, dimensions, learn_feature
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.settings import DEFAULT_BLOCKS, MAX_ANCHORS, Settings
+from estimators.hidden.snapshots.euler import step_counts
 
 MAX_TOTAL_INTERVALS = 60_000
+MAX_SNAPSHOT_WORK = 20_000_000_000  # products in one evaluation: some seconds, and a fit takes thousands
 
 _STREAMS = ("anchors", "partners", "points", "folds", "search", "draws", "replicate")
 
@@ -67,6 +69,8 @@ class Study:
                     f"the anchor method 'all' would take {count:,} anchors; at most {MAX_ANCHORS:,} "
                     "are allowed, so use 'kmeans' or 'sample'"
                 )
+        if settings.likelihood == "snapshots":
+            _check_snapshot_work(flows, settings, min(count, flows.people))
         footprint = Footprint.of(flows, settings, dimensions(features), min(count, flows.people))
         footprint.check(min(workers, settings.subsamples))
         points = scale_features(features, table)
@@ -144,6 +148,21 @@ def _check(rows: int, flows: Flows) -> None:
         raise InputError(
             f"the cascades have {intervals:,} intervals in all; at most {MAX_TOTAL_INTERVALS:,} are allowed, "
             "so give a longer step"
+        )
+
+
+def _check_snapshot_work(flows: Flows, settings: Settings, anchors: int) -> None:
+    statuses = sum(
+        len(cascade.people) * cascade.intervals if cascade.seen is None else cascade.seen.shape[1]
+        for cascade in flows.cascades
+    )
+    steps = step_counts(flows.all_widths(), settings.euler_step(flows)).sum()
+    work = anchors * (statuses + steps * (1 if settings.solver == "fast" else anchors))
+    if work > MAX_SNAPSHOT_WORK:
+        raise InputError(
+            f"{anchors:,} anchors, {statuses:,} statuses and {steps:,.0f} Euler steps make {work:.2g} products, "
+            f"and the snapshot likelihood allows {MAX_SNAPSHOT_WORK:.0e}; give fewer anchors or a longer step "
+            "or dt, or use the tracked likelihood"
         )
 
 

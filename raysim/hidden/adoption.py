@@ -131,12 +131,16 @@ def _refuse_total(table: Table) -> None:
 
 
 def _feature(column: Column, categorical: bool) -> Any:
-    """Numbers if most of its cells are, and else categories."""
-    if not categorical and 2 * column.is_number().sum() >= (~column.missing).sum():
-        return column.numbers("give a number, leave the cell empty, or name the column in --categorical")
-    if column.is_number().sum() == (~column.missing).sum():
-        return pd.Categorical(column.numbers())
-    return pd.Categorical(pd.Series(column.text()).mask(column.empty))
+    """Numbers if most of its cells are, or if its text is too varied to be categories."""
+    numeric, given = column.is_number(), (~column.missing).sum()
+    mend = "give a number, leave the cell empty, or name the column in --categorical"
+    if numeric.sum() == given:
+        return pd.Categorical(column.numbers()) if categorical else column.numbers(mend)
+    text = pd.Series(column.text()).mask(column.empty)
+    is_varied = text.nunique() > max(given / 2, 25) or text[numeric].nunique() > 10
+    if not categorical and (2 * numeric.sum() >= given or is_varied):
+        return column.numbers(mend)
+    return pd.Categorical(text)
 
 
 def _labels(column: Column, times: np.ndarray | None = None) -> np.ndarray:

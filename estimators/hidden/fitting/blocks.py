@@ -12,7 +12,7 @@ from estimators.hidden.fitting.aggregation import Candidate, aggregate
 from estimators.hidden.fitting.bootstrap import Bootstrap, RunReplicates
 from estimators.hidden.fitting.description import describe
 from estimators.hidden.networks.blocks import BlockNetwork
-from estimators.hidden.networks.network import DRAWS, EVERYONE
+from estimators.hidden.networks.network import DRAWS, EVERYONE, ceiling
 from estimators.hidden.optimize.intervals import Z95, Quadratic, determined
 from estimators.hidden.snapshots.blocks import SnapshotBlocks
 from estimators.hidden.study import Study, stream
@@ -47,7 +47,9 @@ def fit_blocks(study: Study, table: pd.DataFrame, run_replicates: RunReplicates)
     low, high = _intervals(bootstrap, unknown_blocks, replicates, free, posteriors.mean(axis=0))
     draws = np.zeros((DRAWS, *free.shape))
     draws[:, free] = known_blocks.draws(DRAWS, stream(study.settings.seed, "draws"))
-    intervals = (estimate.rates / span, low / span, high / span)
+    # The bound was rounded on its way into spans.
+    bound = ceiling(estimate.blocks, study.settings.max_rate or math.inf)
+    intervals = np.minimum(np.array([estimate.rates, low, high]) / span, bound)
     shared = describe(
         bootstrap, table, BlockNetwork.group, posteriors, intervals, estimate, chosen.replicates, notes
     )
@@ -82,7 +84,7 @@ def _range_notes(wanted: Sequence[int], chosen: Candidate, one_block: Candidate)
 def _feature_notes(by_features: np.ndarray, members: np.ndarray) -> list[str]:
     """Whether the features tell the blocks much better than a guess of the largest block does."""
     told, guessed = np.mean(by_features == members), np.bincount(members).max() / len(members)
-    if told >= (1 + guessed) / 2:
+    if told >= guessed + (1 - guessed) / 3:
         return []
     return [
         f"Features alone give the block of only {told:.0%} of the people, and the largest block has "

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_trapezoid
 
 from estimators.hidden.dynamics.mean_field import solve_blocks
@@ -24,13 +25,13 @@ def describe(
     table: pd.DataFrame,
     group: str,
     posteriors: np.ndarray,
-    intervals: tuple[np.ndarray, np.ndarray, np.ndarray],
+    intervals: ArrayLike,
     estimate: Estimate,
     replicates: Sequence[Estimate],
     notes: Sequence[str],
 ) -> dict[str, Any]:
     """The fields that all fits share. `posteriors` is people × groups, and rates are in the data's unit."""
-    study, (rates, low, high) = bootstrap.study, intervals
+    study, (rates, low, high) = bootstrap.study, np.asarray(intervals)
     members, shares = posteriors.argmax(axis=1), posteriors.mean(axis=0)
     curves, sizes, reached = [], [], []
     ends = outcome_layout(study.flows).starts[1:-1]

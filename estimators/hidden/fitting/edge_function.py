@@ -10,8 +10,8 @@ from estimators.hidden.fitting.description import describe
 from estimators.hidden.fitting.edge_model import EdgeModel
 from estimators.hidden.inputs.anchors import nearest_anchor
 from estimators.hidden.inputs.smoothing import smoother
-from estimators.hidden.networks.edge_function import EdgeNetwork, ceiling, rates_between, smoothed
-from estimators.hidden.networks.network import DRAWS
+from estimators.hidden.networks.edge_function import EdgeNetwork, rates_between, smoothed
+from estimators.hidden.networks.network import DRAWS, ceiling
 from estimators.hidden.study import Study, stream
 
 

@@ -66,6 +66,8 @@ class Clock:
         """A length of time: a number in the data's unit (days for dates), or a timedelta."""
         if isinstance(value, datetime.timedelta | np.timedelta64):
             value = pd.Timedelta(value) / _DAY
+        if isinstance(value, str) and self.origin is not None:
+            raise InputError(f"{name} is {value!r}; give a number of days, or a timedelta")
         return check_positive(name, value)
 
     def shown(self, times: Any) -> Any:

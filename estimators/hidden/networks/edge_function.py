@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.hidden.inputs.smoothing import smoother
-from estimators.hidden.networks.network import HiddenNetwork, paired
+from estimators.hidden.networks.network import HiddenNetwork, ceiling, paired
 from estimators.hidden.optimize.intervals import Z95
 
 
@@ -59,12 +59,8 @@ def smoothed(
     variance = np.array([((senders @ among) * senders).sum(axis=1) for among in by_receiver])
     scatter = sum(rates_between(basis, deviation) ** 2 for deviation in replicates - replicates.mean(axis=0))
     margin = Z95 * np.sqrt(np.maximum(variance, scatter / (len(replicates) - 1)))
-    return rates, np.maximum(rates - margin, 0), np.minimum(rates + margin, ceiling(len(basis), max_rate))
-
-
-def ceiling(size: int, max_rate: float) -> np.ndarray:
-    """The bound of each column of rates. The outside rates have none."""
-    return np.append(np.full(size, max_rate), np.inf)
+    rates, low, high = np.clip([rates, rates - margin, rates + margin], 0, ceiling(len(basis), max_rate))
+    return rates, low, high
 
 
 def _senders(basis: np.ndarray) -> np.ndarray:

@@ -188,6 +188,11 @@ def group_labels(groups: int) -> list[str]:
     return [EVERYONE, *map(str, range(groups))]
 
 
+def ceiling(size: int, max_rate: float) -> np.ndarray:
+    """The bound of each column of rates. The outside rates have none."""
+    return np.append(np.full(size, max_rate), np.inf)
+
+
 def paired(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
     """Two arrays with one row a pair. A single row is paired with each of the other's."""
     if len(x) != len(y) and 1 not in (len(x), len(y)):

@@ -40,7 +40,7 @@ def test_the_peak_is_a_little_below_what_was_foreseen(settings):
     [
         ({"step": 0.001, "blocks": 20}, "give a longer step"),
         ({"step": 0.001, "subsamples": 10_000}, "fewer subsamples"),
-        ({"likelihood": "snapshots", "dt": 1e-7}, "give a longer dt"),
+        ({"likelihood": "snapshots", "dt": 1e-6, "solver": "fast"}, "give a longer dt"),
         ({"categorical": [f"feature{column}" for column in range(100)]}, "merge categories"),
     ],
 )

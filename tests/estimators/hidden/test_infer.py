@@ -344,6 +344,7 @@ def test_profiles_hold_the_blocks_means_and_category_shares(data):
         ({"pairs": 400}, "no effect on a block network"),
         ({"model": "function", "pairs": 300}, "such as 289 or 324"),
         ({"strength": 2}, "choose 'l2' or 'mean'"),
+        ({"likelihood": "snapshots", "dt": 1e-7}, "the snapshot likelihood allows 2e.10"),
         ({"subsamples": 1}, "subsamples is 1"),
     ],
 )

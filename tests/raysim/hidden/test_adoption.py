@@ -81,6 +81,14 @@ def test_a_row_of_totals_is_no_person(read, people):
         read(people.replace("u599", "Total"), time=CASCADES)
 
 
+@pytest.mark.parametrize(("rows", "odd"), [(600, 400), (150, 150)])
+def test_numbers_in_an_unknown_spelling_are_not_taken_for_categories(read, people, rows, odd):
+    lat = [f"{row % 100} N" if row < odd else row % 100 for row in range(600)]
+    table = people.assign(lat=lat)[:rows]
+    with pytest.raises(InputError, match="line 2: lat is '0 N'; give a number"):
+        read(table, time=CASCADES)
+
+
 def test_text_and_named_codes_are_categories(read, people):
     table = people.assign(side=np.where(people["east"], "E", "W"))
     features = read(table, features=["side", "east"], categorical=["east"], time=CASCADES).features
