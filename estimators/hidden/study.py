@@ -160,9 +160,9 @@ def _check_snapshot_work(flows: Flows, settings: Settings, anchors: int) -> None
     work = anchors * (statuses + steps * (1 if settings.solver == "fast" else anchors))
     if work > MAX_SNAPSHOT_WORK:
         raise InputError(
-            f"{anchors:,} anchors, {statuses:,} statuses and {steps:,.0f} Euler steps make {work:.2g} products, "
-            f"and the snapshot likelihood allows {MAX_SNAPSHOT_WORK:.0e}; give fewer anchors or a longer step "
-            "or dt, or use the tracked likelihood"
+            f"{anchors:,} anchors, {statuses:,} statuses and {steps:,.0f} Euler steps make {work:.2g} "
+            f"products, and the snapshot likelihood allows {MAX_SNAPSHOT_WORK:.0e}; give fewer anchors or a "
+            "longer step or dt, or use the tracked likelihood"
         )
 
 
