@@ -33,7 +33,7 @@ class Settings:
     anchors, anchor_method: how many (M1; √people, up to 100), and "kmeans", "sample" or "all".
     pairs: an edge function's free weights (M2), a square; 400 by default.
     bandwidth: of the smooth in step 3, on standardized features.
-    dt, solver: the Euler step (a tenth of an interval by default), and "exact" or "fast".
+    dt, solver: the Euler step, and "exact" or "fast". By default they take 10 and 50 steps an interval.
     penalty, strength: "none", "weak" (for blocks), "l2", "mean" or "trend" (for a function, cross-validated).
     max_rate: an upper bound on the links, as the paper's 1.
     starts: how many starts each fit of blocks has.
@@ -91,9 +91,9 @@ class Settings:
         return math.isqrt(self.pairs or DEFAULT_PAIRS)
 
     def euler_step(self, flows: Flows) -> float:
-        """dt, in spans."""
+        """dt, in spans. Random partners blur the links unless each interval has many of them."""
         if self.dt is None:
-            return float(np.median(flows.all_widths())) / 10
+            return float(np.median(flows.all_widths())) / (50 if self.solver == "fast" else 10)
         return max(flows.in_spans(self.dt, 1), 1e-30)
 
     def refuse(self, case: str, *names: str) -> None:

@@ -93,17 +93,25 @@ def draw_map(fit: HiddenNetwork, features: Any, names: Sequence[str]) -> Figure:
     size = float(np.clip(9000 / len(drawn), 3, 22))
     by_person = to_rgba_array(colours)[fit.members[drawn]]
     axes.scatter(points[drawn, 0], points[drawn, 1], s=size, c=by_person, lw=0, alpha=0.55, rasterized=True)
-    centres = _apart(axes, pd.DataFrame(points).groupby(fit.members).median().dropna())
+    medians = pd.DataFrame(points).groupby(fit.members).median().dropna()
+    centres = _apart(axes, medians)
     for group, centre in centres.iterrows():
+        # A label that had to move points at its group's median.
+        tether: dict[str, Any] = {
+            "color": colours[group],
+            "markevery": [0],
+            "mec": "black",
+            "ms": 5,
+            "zorder": 3,
+        }
+        axes.plot(*np.array([medians.loc[group], centre]).T, "D-", **tether)
         box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colours[group], "lw": 2}
         axes.text(centre[0], centre[1], str(group), ha="center", va="center", bbox=box, zorder=5)
-    kinds = {
-        "-": f"link, wider if stronger (a ring: within a {fit.group})",
-        ":": "above 0, but of unknown size",
-    }
+    kinds = {"-": "link, wider if stronger", ":": "link above 0, but of unknown size"}
     if lines := _links(axes, fit, centres):
         handles = [Line2D([], [], color="0.15", ls=line, label=kinds[line]) for line in lines]
-        figure.legend(handles=handles, loc="outside lower center", ncols=2)
+        key = f"A ring is a link within a {fit.group}, and a diamond its median person."
+        figure.legend(handles=handles, title=key, loc="outside lower center", ncols=2)
     else:
         axes.set_title("No link is clearly above 0")
     return figure

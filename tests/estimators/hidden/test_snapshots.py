@@ -59,6 +59,15 @@ def paper_model(rng, statuses, times, **settings):
     return SnapshotBlocks(Study.of(features, (), Flows.from_snapshots(statuses, times), given))
 
 
+def test_the_fast_solver_takes_more_steps_by_default():
+    rng = np.random.default_rng(0)
+    plans = [
+        paper_model(rng, snapshots(rng)[0][0], np.arange(4), solver=name).likelihood.plan
+        for name in ("exact", "fast")
+    ]
+    assert [len(plan.starts) - 1 for plan in plans] == [10, 50]
+
+
 def check_against_twin(rng, statuses, times):
     model, weights = paper_model(rng, statuses, times, dt=1), rng.integers(1, 3, len(statuses))
     rates, study = rng.random((5, 6)), model.study

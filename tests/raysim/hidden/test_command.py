@@ -70,6 +70,7 @@ def test_blocks_in_one_place_get_labels_that_can_be_told_apart(out, people):
     axes = plots.draw_map(load_fit(out), people.assign(lon=people["lat"]), ["lon", "lat"]).axes[0]
     first, second = (axes.transLimits.transform(label.get_position()) for label in axes.texts)
     assert np.linalg.norm(first - second) > 0.15
+    assert np.abs([tether.get_xydata()[0] for tether in axes.lines]).max() < 0.2  # where the people are
 
 
 def test_a_mistake_found_while_ray_starts_gets_its_line(people, tmp_path, capsys, monkeypatch):
