@@ -1,7 +1,6 @@
 """A network with one outbreak on it, and the calls that the benchmarks time there."""
 
 import itertools
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -42,10 +41,11 @@ class Case:
 
     def spreading(self, gamma: float, seconds: float = 0.5) -> tuple[float, dict[str, float]]:
         """CPU seconds of one run by raysim, and by each peer."""
-        sources, seeds = itertools.cycle(self.network.labels.tolist()), itertools.count()
-        ours: Callable[[], Any] = lambda: simulate(  # noqa: E731
-            self.network, beta=self.beta, gamma=gamma, source=next(sources), seed=next(seeds)
-        )
+        seeds = itertools.count()
+
+        def ours() -> Any:
+            return simulate(self.network, beta=self.beta, gamma=gamma, seed=next(seeds))
+
         timed = side_by_side({"raysim": ours} | peers.spreaders(self.network, self.beta, gamma), seconds)
         return timed.pop("raysim"), timed
 

@@ -7,10 +7,12 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from benchmarks import peers
 from benchmarks.timing import cpu_seconds, duration, python, show, verdict
 from estimators import locate
 from raysim import BarabasiAlbert, Experiment, Parameter, Results, Sweep, simulate
@@ -31,10 +33,13 @@ def locating(nodes: int, observers: int, methods: list[str]) -> dict[str, float]
     for size, count in ((100, 10), (nodes, observers)):  # the first round loads the kernels
         network = BarabasiAlbert(size, mean_degree=8).draw(1)
         chosen = np.random.default_rng(0).choice(size, count, replace=False)
-        timed = {"simulate": cpu_seconds(lambda: simulate(network, beta=0.5, seed=1))}  # noqa: B023
+        timed = {"simulate": cpu_seconds(partial(simulate, network, beta=0.5, seed=1), repeats=3)}
+        if "lptv" not in methods:
+            timed["Dijkstra"] = cpu_seconds(peers.spreaders(network, 0.5, 0.0)["SciPy Dijkstra"])
         arrivals = simulate(network, beta=0.5, seed=1).arrivals(chosen)
-        for method in methods:
-            timed[method] = cpu_seconds(lambda: locate(network, arrivals, method=method, beta=0.5))  # noqa: B023
+        for method in methods:  # the default K0 grows with the network, and so would GMLA's work
+            call = partial(locate, network, arrivals, method=method, beta=0.5, nearest_observers=count)
+            timed[method] = cpu_seconds(call)
     return timed
 
 

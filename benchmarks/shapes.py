@@ -23,14 +23,20 @@ FILES = {"Power grid": "out.opsahl-powergrid", "Dense social graph": "facebook_c
 
 def cases(data: Path | None) -> Iterator[tuple[str, Case]]:
     usual = BarabasiAlbert(1000, mean_degree=8).draw(2)
-    yield "BA, n = 100", Case(BarabasiAlbert(100, mean_degree=8).draw(2), 10)
+    yield "Karate club, n = 34, 5 observers", Case(as_network(igraph.Graph.Famous("Zachary")), 5)
+    yield "BA, n = 100, 10 observers", Case(BarabasiAlbert(100, mean_degree=8).draw(2), 10)
     yield "BA, β = 0.02", Case(usual, 100, beta=0.02)
+    yield "BA, β = 0.00001", Case(usual, 100, beta=1e-5)
     yield "BA, 5 observers", Case(usual, 5)
     yield (
         "BA, n = 10,000, 5,000 observers",
         Case(BarabasiAlbert(10_000, mean_degree=8).draw(2), 5000, outbreaks=1),
     )
     yield "Lattice, 70 × 70", Case(as_network(igraph.Graph.Lattice([70, 70], circular=False)), 100)
+    yield (
+        "Ladder, 2 × 5,000",
+        Case(as_network(igraph.Graph.Lattice([2, 5000], circular=False)), 100, outbreaks=2),
+    )
     spokes = [(hub, 3 + (hub * 5000 + spoke) % 15_000) for hub in range(3) for spoke in range(10_000)]
     yield "Three hubs of degree 10,000", Case(as_network(igraph.Graph(spokes)), 100, outbreaks=2)
     yield (

@@ -33,8 +33,8 @@ COMMANDS = {
     "`locate`, `lptv`, n = 100,000": "locate {0}/large.txt {0}/large.csv --method lptv --beta 0.5",
     "`locate`, `arrival`, n = 100,000": "locate {0}/large.txt {0}/large.csv",
     "`place`, 20 of n = 1000": "place {0}/small.txt --budget 20",
-    "`run`, one point × 100, `--workers 1`": "run {0}/one_point.py --workers 1 --out {1}/a",
-    "`run`, one point × 100, on Ray": "run {0}/one_point.py --out {1}/b",
+    "`run`, one point × 100": "run {0}/one_point.py --out {1}/a",
+    "`run`, one point × 100, on Ray": "run {0}/one_point.py --workers 2 --out {1}/b",
     "`run`, 10,000 points × 20, `--workers 1`": "run {0}/many_points.py --workers 1 --out {1}/c",
     "`run`, 10,000 points × 20, on Ray": "run {0}/many_points.py --out {1}/d",
     "`run` again, with nothing to do": "run {0}/many_points.py --out {1}/d",
@@ -46,7 +46,7 @@ COMMANDS = {
 FIRST_USE = (
     "`locate`, `pearson`, n = 1000",
     "`locate`, `arrival`, n = 1000",
-    "`run`, one point × 100, `--workers 1`",
+    "`run`, one point × 100",
 )
 
 
@@ -58,7 +58,7 @@ def write_inputs(folder: Path) -> None:
         pd.Series(arrivals, name="time").rename_axis("node").to_csv(folder / f"{name}.csv")
     for name, definition in SWEEPS.items():
         (folder / f"{name}.py").write_text(
-            f"import numpy as np\nfrom raysim import *\nsweep = {definition}\n"
+            f"import numpy as np\nfrom raysim import BarabasiAlbert, Sweep, localization, rumour_size\nsweep = {definition}\n"
         )
 
 

@@ -140,11 +140,18 @@ class Network:
         try:
             return np.fromiter(map(self._positions.__getitem__, labels), np.int64)
         except KeyError as error:
-            examples = ", ".join(map(repr, self.labels[:3].tolist()))
-            label = error.args[0].item() if isinstance(error.args[0], np.generic) else error.args[0]
-            raise InputError(
-                f"{role} {label!r} is not in the network; use its labels, such as {examples}"
-            ) from None
+            raise self._unknown(role, error.args[0]) from None
+
+    def position(self, label: Hashable, *, role: str = "node") -> int:
+        """`positions` of one label."""
+        if label not in self._positions:
+            raise self._unknown(role, label)
+        return self._positions[label]
+
+    def _unknown(self, role: str, label: Hashable) -> InputError:
+        examples = ", ".join(map(repr, self.labels[:3].tolist()))
+        label = label.item() if isinstance(label, np.generic) else label
+        return InputError(f"{role} {label!r} is not in the network; use its labels, such as {examples}")
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:

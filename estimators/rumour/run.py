@@ -37,6 +37,12 @@ def keys_of(seed: int) -> tuple[Any, Any]:
     return drawn(seed, 1), drawn(seed, 2)
 
 
+@kernel
+def any_source(seed: int, nodes: int) -> int:
+    """A uniformly drawn node. Setting up one of NumPy's generators would take half as long as a small run."""
+    return np.int64(drawn(seed, 3) % np.uint64(nodes))
+
+
 @borrowing
 def claim_of(tell_key: Any, slot: Any, teller: Any) -> Any:
     """(luck, teller + 1). Of the contacts that reach a node in the same step, the highest claim wins."""

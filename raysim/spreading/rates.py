@@ -19,6 +19,7 @@ from raysim.engine.streams import Streams
 
 _RATES = ("beta", "alpha", "gamma")
 _UNIFORM = (0.0, 0.0, 0.0, False)
+_PLAIN = {float, int, bool}
 _LEVELS = 1024
 _NEGLIGIBLE = 1e-12
 
@@ -139,14 +140,19 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
 
 def checked_model(*settings: Any) -> Model:
     """The model of these settings, given in its order."""
-    # A float from 0 to 1 suits every number here. The checks would take a tenth of a small run's time.
-    if all(type(value) is float and 0 <= value <= 1 for value in settings[:-1]) and settings[-1] is False:
-        return Model._make(settings)
+    # The checks would take a fifth of a small run's time, and plain numbers cannot change.
+    return (_remembered_model if _PLAIN.issuperset(map(type, settings)) else _model)(*settings)
+
+
+def _model(*settings: Any) -> Model:
     model = Model._make(
         check(name, value) for (name, check), value in zip(CHECKS.items(), settings, strict=True)
     )
     model.check()
     return model
+
+
+_remembered_model = functools.lru_cache(typed=True)(_model)
 
 
 def as_weighted_network(graph: Any) -> Network:

@@ -10,7 +10,7 @@ import numpy as np
 from estimators.errors import check_integer
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
-from estimators.rumour.run import Rates
+from estimators.rumour.run import Rates, any_source
 from estimators.rumour.spread import spread
 from raysim.engine.streams import global_state_kept
 from raysim.spreading.rates import Luck, as_weighted_network, checked_model
@@ -89,9 +89,9 @@ def simulate(
     else:
         key = secrets.randbits(63) if seed is None else check_integer("seed", seed, 0, 2**63 - 1)
     if source is None:
-        start = int(np.random.default_rng(key).integers(network.nodes))
+        start = any_source(key, network.nodes)
     else:
-        start = int(network.positions([source], role="source")[0])
+        start = network.position(source, role="source")
     if model.is_uniform:
         rates = Rates(*model[:4])
     else:

@@ -159,3 +159,9 @@ def test_a_seed_repeats_a_run_and_its_source():
 def test_a_mistake_is_named(options, message):
     with pytest.raises(InputError, match=message):
         simulate(nx.path_graph(3), **options)
+
+
+def test_by_default_every_node_is_as_likely_to_be_the_source():
+    path = as_network(nx.path_graph(7))
+    sources = Counter(simulate(path, beta=0, seed=seed).source for seed in range(2100))
+    assert stats.chisquare([sources[node] for node in range(7)]).pvalue > 1e-3
