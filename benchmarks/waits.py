@@ -58,7 +58,8 @@ def write_inputs(folder: Path) -> None:
         pd.Series(arrivals, name="time").rename_axis("node").to_csv(folder / f"{name}.csv")
     for name, definition in SWEEPS.items():
         (folder / f"{name}.py").write_text(
-            f"import numpy as np\nfrom raysim import BarabasiAlbert, Sweep, localization, rumour_size\nsweep = {definition}\n"
+            "import numpy as np\nfrom raysim import BarabasiAlbert, Sweep, localization, rumour_size\n"
+            f"sweep = {definition}\n"
         )
 
 

@@ -5,20 +5,17 @@ import gzip
 import importlib
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
-import networkx as nx
-import numpy as np
 import pandas as pd
 import pytest
 
-import raysim
 from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.main import main
 from raysim.cluster.session import Session
 from raysim.engine import sweep as sweep_module
-from raysim.spreading.hidden_examples import twitter_example
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,18 +29,12 @@ def _a_users_folder(tmp_path, monkeypatch):
     """The files that the examples speak of."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    graph = nx.barabasi_albert_graph(150, 3, seed=1)
-    edges = "\n".join(nx.generate_edgelist(graph, data=False))
-    Path("email.txt").write_text(edges)
-    Path("email.txt.gz").write_bytes(gzip.compress(edges.encode()))
-    arrivals = raysim.simulate(graph, beta=0.5, seed=1).table()[["node", "time"]][::5]
-    arrivals.to_csv("arrivals.csv", index=False)
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("email.txt.gz").write_bytes(gzip.compress(Path("examples/network.txt").read_bytes()))
+    arrivals = pd.read_csv("examples/arrivals.csv")
     dates = pd.Timestamp("2020-01-15") + pd.to_timedelta(arrivals["time"], "D")
     arrivals.assign(time=dates).to_excel("arrivals.xlsx", index=False)
-    people = twitter_example(np.random.default_rng(1), people=400)
-    columns = ["lat", "lon", "followers", "story1", "story2", "story3", "story4"]
-    table = np.column_stack([people.features[:, :3], np.ceil(people.times)])
-    pd.DataFrame(table, columns=columns).to_csv("people.csv", index=False)
+    shutil.copy("examples/people.csv", ".")
 
 
 @pytest.fixture

@@ -45,7 +45,9 @@ class StochasticBlock(NetworkModel):
         self.declare_size(sum(sizes), round(sum(sizes) * self.mean_degree / 2))
 
     @classmethod
-    def planted(cls, nodes: int, mean_degree: float, *, blocks: int, mixing: float) -> "StochasticBlock":
+    def planted(
+        cls, nodes: int, mean_degree: float, *, blocks: int = 4, mixing: float = 0.1
+    ) -> "StochasticBlock":
         """Blocks of one size, as nearly as can be, with a share `mixing` of all edges between blocks."""
         nodes = check_integer("the number of nodes", nodes, 4, MAX_NODES)
         blocks = check_integer("blocks", blocks, 2, min(nodes // 2, MAX_BLOCKS))

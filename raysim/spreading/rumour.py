@@ -88,10 +88,7 @@ def simulate(
         key = int(seed.integers(2**63))
     else:
         key = secrets.randbits(63) if seed is None else check_integer("seed", seed, 0, 2**63 - 1)
-    if source is None:
-        start = any_source(key, network.nodes)
-    else:
-        start = network.position(source, role="source")
+    start = any_source(key, network.nodes) if source is None else network.position(source, role="source")
     if model.is_uniform:
         rates = Rates(*model[:4])
     else:

@@ -92,10 +92,15 @@ class Manifest:
                 "Package versions have changed since %s was begun; its manifest lists both.", folder
             )
         order = [self.parameters.index(name) for name in old.parameters]
+        points = {point: [values[i] for i in order] for point, values in self.points.items()}
+        if twin := _near_twin(points, old.points):
+            logger.warning(
+                "%s has the point %s, which differs from %s by rounding alone; both are kept.", folder, *twin
+            )
         return dataclasses.replace(
             old,
             inputs=self.inputs | old.inputs,
-            points=old.points | {point: [values[i] for i in order] for point, values in self.points.items()},
+            points=old.points | points,
             targets=self.targets,
             definition=self.definition,
             versions=old.versions + new_versions,
@@ -116,3 +121,15 @@ class Manifest:
         if changed and any(key.endswith(" (2)") for key in self.inputs):
             return f"other content or code for {changed[0]} (values of one name are numbered in their order)"
         return f"other content or code for {changed[0]}" if changed else None
+
+
+def _near_twin(points: dict[int, list[Any]], old: dict[int, list[Any]]) -> tuple[list[Any], list[Any]] | None:
+    """An old point and a new one that would print alike, as 0.3 and the third of `arange(0.1, 1, 0.1)` do."""
+
+    def rounded(values: list[Any]) -> tuple[Any, ...]:
+        return tuple(float(f"{value:.13g}") if isinstance(value, float) else value for value in values)
+
+    new = {rounded(values): values for point, values in points.items() if point not in old}
+    return next(
+        ((values, new[key]) for values in old.values() if new and (key := rounded(values)) in new), None
+    )

@@ -297,3 +297,12 @@ def test_a_bad_definition_is_refused_at_once(definition, message):
 def test_a_bad_row_is_refused(tmp_path, row, message):
     with pytest.raises(InputError, match=message):
         run(tmp_path, lambda rng, *, p: row)
+
+
+def test_a_point_that_differs_from_a_stored_one_by_rounding_is_pointed_out(tmp_path, caplog):
+    def value(rng, *, p):
+        return {"x": p}
+
+    for p, noticed in ((0.1 + 0.2, False), (0.4, False), (0.3, True)):
+        Sweep(value, fixed={"p": p}, realizations=1).run(tmp_path, workers=1, progress=False)
+        assert ("by rounding alone" in caplog.text) == noticed

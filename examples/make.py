@@ -1,0 +1,23 @@
+"""Write the simulated files that the manual's examples read: python examples/make.py"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from raysim import BarabasiAlbert, simulate
+from raysim.spreading.hidden_examples import twitter_example
+
+HERE = Path(__file__).parent
+
+# A rumour that starts at node 120, with β = 0.5 and α = 0.2. Every fifth node is an observer.
+network = BarabasiAlbert(300, mean_degree=6).draw(1)
+np.savetxt(HERE / "network.txt", np.column_stack(network.edge_list()[:2]), fmt="%d")
+times = simulate(network, beta=0.5, alpha=0.2, source=120, seed=2).arrivals(network.labels[2::5])
+pd.Series(times, dtype="Int64", name="time").rename_axis("node").to_csv(HERE / "arrivals.csv")
+
+# Four stories that pass among four hidden groups of people.
+people = twitter_example(np.random.default_rng(1), people=1000)
+features = pd.DataFrame(people.features[:, :3].round(3), columns=["lat", "lon", "followers"])
+stories = pd.DataFrame(np.ceil(people.times), columns=["story1", "story2", "story3", "story4"], dtype="Int64")
+features.join(stories).to_csv(HERE / "people.csv", index=False)
