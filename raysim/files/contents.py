@@ -121,7 +121,7 @@ def _data_member(source: str, members: list[str]) -> str:
 def _read(source: str, stream: Any, expected: Callable[[int], int]) -> bytes:
     """A whole stream, judged block by block. `expected` foretells its size from the bytes read so far."""
     read = io.BytesIO()
-    while block := stream.read(1 << 22):
+    while block := stream.read(1 << 24):
         read.write(block)
         _check_size(source, max(expected(read.tell()), read.tell()), block[-_SAMPLE:])
     return read.getvalue()

@@ -28,11 +28,9 @@ def edge_rows(contents: Contents, options: Options) -> tuple[Rows, list[str]]:
     """The rows, and the comment lines above them. Of NetworkX's attributes, the weight is a named cell."""
     source, lines = contents.source, text_lines(contents)
     comment = comment_lines(lines, "#%")
-    marked, plain = np.flatnonzero(comment), np.flatnonzero(~comment)
-    filled = matches(lines.take(plain[: 10 * _SAMPLE]), r"[^\s,;]")
-    plain = plain[
-        np.flatnonzero(filled if filled.any() else matches(lines.take(plain), r"[^\s,;]"))[:_SAMPLE]
-    ]
+    plain = np.flatnonzero(~comment & flags(pc.greater(pc.binary_length(lines), 1)))[:_SAMPLE]
+    plain = plain[matches(lines.take(plain), r"[^\s,;]")]
+    marked = np.flatnonzero(comment)
     tagged = marked[matches(lines.take(marked), r"^\s*[#%][^\s#%]")]
     sample = pc.utf8_rtrim(lines.take(plain if len(plain) else tagged[:_SAMPLE]), "\n")
     if not len(sample):
