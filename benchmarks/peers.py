@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.timing import wall_seconds
@@ -54,12 +53,10 @@ def installed(module: str) -> bool:
 def spreaders(network: Network, beta: float, gamma: float) -> dict[str, Callable[[], Any]]:
     """One run with arrival times, from a different source each time. All set-up is done beforehand."""
     rng, sources = np.random.default_rng(0), itertools.cycle(range(network.nodes))
-    offsets, neighbours = (array.astype(np.int32) for array in network.adjacency)
-    matrix = sparse.csr_array((np.ones(len(neighbours)), neighbours, offsets), shape=(network.nodes,) * 2)
-    tails = np.repeat(np.arange(network.nodes), network.degrees)
+    matrix, tails = network.to_scipy(), np.repeat(np.arange(network.nodes), network.degrees)
 
     def by_dijkstra() -> np.ndarray:
-        delays = np.ceil(rng.standard_exponential(len(neighbours)) / -np.log1p(-beta))
+        delays = np.ceil(rng.standard_exponential(len(tails)) / -np.log1p(-beta))
         if gamma:
             delays[delays > rng.geometric(gamma, network.nodes)[tails]] = np.inf
         matrix.data = delays

@@ -1,7 +1,6 @@
 """A simple undirected network that keeps its user's labels."""
 
 import hashlib
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,16 +12,16 @@ from numpy.typing import ArrayLike
 from estimators.errors import InputError
 from estimators.graph.adjacency import Adjacency, simple_adjacency
 from estimators.graph.components import component_numbers
+from estimators.graph.labels import in_label_order
 from estimators.memory import check_memory
 
 if TYPE_CHECKING:
     import igraph
+    from scipy.sparse import csr_array
 
 MAX_NODES = 100_000_000
 MAX_EDGES = 1_000_000_000
 _BYTES_A_NODE, _BYTES_AN_EDGE = 32, 56  # at the peak, as it is built
-
-_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 
 
 class Dropped(NamedTuple):
@@ -74,7 +73,7 @@ class Network:
         ):
             raise InputError(f"each edge needs two ends, given as positions from 0 to {len(labels) - 1}")
         tails, heads = tails.astype(np.uint32), heads.astype(np.uint32)
-        labels, order = _in_label_order(labels)
+        labels, order = in_label_order(labels)
         if order is not None:
             position = np.empty(len(order), np.uint32)
             position[order] = np.arange(len(order))
@@ -134,6 +133,14 @@ class Network:
 
         tails, heads, _ = self.edge_list()
         return igraph.Graph(n=self.nodes, edges=np.column_stack([tails, heads]).astype(np.int64))
+
+    def to_scipy(self, values: np.ndarray | None = None) -> "csr_array":
+        """The adjacency matrix, with one of `values` a slot, or with ones."""
+        from scipy.sparse import csr_array
+
+        offsets, neighbours = (array.astype(np.int32) for array in self.adjacency)
+        entries = np.ones(len(neighbours)) if values is None else values.copy()
+        return csr_array((entries, neighbours, offsets), shape=(self.nodes,) * 2)
 
     def positions(self, labels: Iterable[Hashable], *, role: str = "node") -> np.ndarray:
         """The node index of each label. `role` says what an unknown label is called in the error."""
@@ -218,34 +225,3 @@ def check_size(nodes: int, edges: int) -> None:
         raise InputError(f"the network has {nodes:,} nodes; from 1 to {MAX_NODES:,} are allowed")
     if edges > MAX_EDGES:
         raise InputError(f"the network has {edges:,} edges; at most {MAX_EDGES:,} are allowed")
-
-
-def _in_label_order(labels: Sequence[Hashable] | np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The labels sorted, as int64 or as objects, and the order that sorts them (None if they were)."""
-    if isinstance(labels, range) and labels.step == 1:
-        return np.arange(labels.start, labels.stop), None
-    if isinstance(labels, np.ndarray) and np.can_cast(labels.dtype, np.int64):
-        values = labels.astype(np.int64)
-        order = np.argsort(values)
-    else:
-        given = [label.item() if isinstance(label, np.generic) else label for label in labels]
-        fits = all(type(label) is int and -(2**63) <= label < 2**63 for label in given)
-        values = np.fromiter(given, np.int64 if fits else object, len(given))
-        order = np.argsort(values) if fits else np.array(_sorted_positions(given))
-    values = values[order]
-    repeated = values[1:][values[1:] == values[:-1]].tolist()
-    if repeated:
-        raise InputError(f"two nodes are both called {repeated[0]!r}; give each node a label of its own")
-    return values, order
-
-
-def _sorted_positions(labels: list[Any]) -> list[int]:
-    keys = labels
-    if all(isinstance(label, str) and _INTEGER.fullmatch(label) for label in labels):
-        keys = [(int(label), label) for label in labels]
-    elif any(isinstance(label, frozenset) for label in labels):  # sets compare by inclusion, not by order
-        keys = [repr(sorted(map(repr, label)) if isinstance(label, frozenset) else label) for label in labels]
-    try:
-        return sorted(range(len(keys)), key=keys.__getitem__)
-    except TypeError:  # labels of several types
-        return sorted(range(len(keys)), key=lambda position: (str(keys[position]), repr(keys[position])))

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from estimators.source.edge_rates import WEIGHTS
 from estimators.source.methods import Method, find_method
 from raysim.engine.experiment import Point
 from raysim.experiments.rumour import model_of
-from raysim.spreading.rates import WEIGHTS, Model
+from raysim.spreading.model import Model
 
 
 class Lanes(NamedTuple):

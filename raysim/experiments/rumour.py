@@ -14,7 +14,8 @@ from raysim.engine.experiment import REQUIRED, Parameter, Point
 from raysim.engine.names import name_of
 from raysim.engine.streams import Streams
 from raysim.networks.model import NetworkModel
-from raysim.spreading.rates import CHECKS, Luck, Model, as_weighted_network
+from raysim.spreading.model import CHECKS, Model, as_weighted_network
+from raysim.spreading.rates import Luck
 from raysim.spreading.rumour import Outbreak
 
 

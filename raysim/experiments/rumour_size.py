@@ -12,7 +12,7 @@ from raysim.engine.streams import Streams
 from raysim.experiments.outbreak_replay import OutbreakReplay
 from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, Scene, check_point, model_of
 from raysim.networks.erdos_renyi import ErdosRenyi
-from raysim.spreading.rates import Model
+from raysim.spreading.model import Model
 from raysim.spreading.rumour import final_size
 
 

@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from estimators.graph.convert import as_network
-from estimators.graph.network import Network
 from raysim.plots.style import COLOURS, paper_style
 from raysim.spreading.rumour import Outbreak
 
@@ -50,7 +49,7 @@ def draw_network(
     starred = network.positions([] if source is None else [source], role="source")
 
     marked = np.concatenate([starred, ringed, watched[np.argsort(arrival[watched], kind="stable")]])
-    matrix = _matrix(network)
+    matrix = network.to_scipy()
     drawn = _drawn_nodes(matrix, marked)
     edges = np.column_stack(matrix[drawn][:, drawn].nonzero())
     edges = edges[edges[:, 0] < edges[:, 1]]
@@ -105,11 +104,6 @@ def draw_outbreak(outbreak: Outbreak, *, observers: Iterable[Hashable] = (), **m
         infected_by=dict(zip(labels[told].tolist(), labels[outbreak.infectors[told]].tolist(), strict=True)),
         **marks,
     )
-
-
-def _matrix(network: Network) -> csr_array:
-    offsets, neighbours = (array.view(np.int32) for array in network.adjacency)
-    return csr_array((np.ones(len(neighbours)), neighbours, offsets), shape=(network.nodes,) * 2, copy=True)
 
 
 def _drawn_nodes(matrix: csr_array, marked: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from estimators.graph.network import Network
 from estimators.rumour.run import Rates, any_source
 from estimators.rumour.spread import spread
 from raysim.engine.streams import global_state_kept
-from raysim.spreading.rates import Luck, as_weighted_network, checked_model
+from raysim.spreading.model import as_weighted_network, checked_model
+from raysim.spreading.rates import Luck
 
 if TYPE_CHECKING:
     import pandas as pd

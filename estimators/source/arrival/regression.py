@@ -82,12 +82,7 @@ def _add_distances(distances: np.ndarray, centred: np.ndarray, sums: np.ndarray)
 
 def mean_delays(setting: Setting, origins: np.ndarray) -> np.ndarray:
     """(origins, nodes): the shortest path's length, where an edge is as long as its contacts are few."""
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    offsets, neighbours = (array.view(np.int32) for array in setting.network.adjacency)
-    contacts = np.ones(len(neighbours)) if setting.contacts is None else setting.contacts
-    lengths = 1 / np.maximum(contacts, _FEWEST_CONTACTS)
-    return dijkstra(
-        csr_array((lengths, neighbours, offsets), shape=(setting.network.nodes,) * 2), indices=origins
-    )
+    lengths = None if setting.contacts is None else 1 / np.maximum(setting.contacts, _FEWEST_CONTACTS)
+    return dijkstra(setting.network.to_scipy(lengths), indices=origins)

@@ -9,7 +9,8 @@ from scipy import stats
 
 from estimators import InputError, as_network
 from raysim import ErdosRenyi, simulate
-from raysim.spreading.rates import Luck, beta_levels, checked_model
+from raysim.spreading.model import checked_model
+from raysim.spreading.rates import Luck, beta_levels
 from tests.naive import rumour as naive
 
 NETWORK = ErdosRenyi(300, 6).draw(1)
