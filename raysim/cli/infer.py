@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError
-from raysim.cli.network import printable
+from raysim.report.terminal import printable
 
 if TYPE_CHECKING:
     from raysim.cluster.session import Session

@@ -9,10 +9,11 @@ from estimators.errors import InputError
 from estimators.hidden.fitting.aggregation import bic
 from estimators.hidden.inputs.anchors import choose_anchors
 from estimators.hidden.inputs.smoothing import default_bandwidth, smoother
-from estimators.hidden.optimize import newton, quasi_newton
+from estimators.hidden.optimize import quasi_newton
 from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.optimize.intervals import inverse
+from estimators.hidden.optimize.newton import Newton
 from estimators.hidden.snapshots.edge_function import SnapshotEdges
 from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
 from estimators.hidden.study import Study, stream
@@ -101,7 +102,8 @@ class EdgeModel:
 
         # With more people L-BFGS-B needs more steps, and Newton's own cost a step comes to matter less.
         if isinstance(likelihood, TrackedEdges) and likelihood.infections.shape[1] > len(upper) ** 2:
-            best, value, converged = _by_newton(likelihood, constraints, guess.reshape(size, -1), upper)
+            newton = Newton(constraints, size, outside)
+            best, value, converged = newton.maximize(likelihood.with_curvature, guess.reshape(size, -1), 0.01)
         else:
             best, value, converged = quasi_newton.maximize(objective, guess, upper, self.units)
         rates = best.reshape(size, -1)
@@ -142,21 +144,3 @@ class EdgeModel:
             if tried[-1][0] < max(score for score, _ in tried) - 8:
                 break
         return max(tried, key=lambda trial: trial[0])[1]
-
-
-def _by_newton(
-    likelihood: TrackedEdges, constraints: Constraints, start: np.ndarray, upper: np.ndarray
-) -> tuple[np.ndarray, float, bool]:
-    free, rates, bend = np.flatnonzero(upper), np.zeros(start.shape), constraints.curvature(start)
-
-    def objective(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        rates.flat[free] = point
-        (value, gradient, curvature), (penalty, pull) = (
-            likelihood.with_curvature(rates),
-            constraints.penalize(rates),
-        )
-        return value - penalty, (gradient - pull).ravel()[free], (curvature + bend)[np.ix_(free, free)]
-
-    best, value, converged = newton.maximize(objective, start.ravel()[free], upper[free], 0.01)
-    rates.flat[free] = best
-    return rates, value, converged

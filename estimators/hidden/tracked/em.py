@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimators.hidden.optimize import newton
 from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.optimize.estimate import Estimate
+from estimators.hidden.optimize.newton import Newton
 from estimators.hidden.tracked import mixture
 from estimators.hidden.tracked.exposures import exposures_of
 from estimators.hidden.tracked.histories import Histories
@@ -32,14 +32,7 @@ class Ascent:
     ) -> None:
         self.histories, self.outside, self.exposures = histories, outside, exposures
         self.floor = mixture.hazard_floor(histories.people)
-        upper = constraints.upper(blocks, outside)
-        self.free = np.flatnonzero(upper)
-        self.upper, self.square = upper[self.free], np.ix_(self.free, self.free)
-        self.constraints = constraints
-        # Only the weak penalty's curvature changes with the rates.
-        self.bend = (
-            None if constraints.penalty == "weak" else constraints.curvature(np.zeros((blocks, blocks + 1)))
-        )
+        self.constraints, self.newton = constraints, Newton(constraints, blocks, outside)
 
     def climb(self, start: Estimate, tolerance: float, steps: int = MAX_STEPS) -> Estimate:
         """Climb until a step moves the counts' square roots by less than `tolerance` in all, or until
@@ -79,7 +72,10 @@ class Ascent:
         anchors, layout = self.histories.anchors, self.histories.layout
         at_anchors, outcomes = counts[:anchors] + TRACE, counts[anchors:]
         exposures = exposures_of(layout, outcomes, rates) if self.exposures is None else self.exposures
-        rates = self._best_rates(outcomes, exposures, rates)
+        rates = self.newton.maximize(
+            lambda trial: mixture.rate_likelihood(layout, outcomes, exposures, trial, self.floor), rates, 0.05
+        )[0]
+        rates[rates <= 1e-6 * self.floor] = 0
         totals = np.add.reduceat(outcomes, layout.starts[:-1])
         seeded = (outcomes[layout.starts[:-1]] + TRACE) / (totals + 2 * TRACE)
         return Estimate(
@@ -96,18 +92,3 @@ class Ascent:
         estimate = self._maximize(roots * roots, rates)
         log_likelihood, counts, *_ = expect(self.histories, estimate)
         return replace(estimate, log_likelihood=log_likelihood), np.sqrt(counts)
-
-    def _best_rates(self, counts: np.ndarray, exposures: np.ndarray, guess: np.ndarray) -> np.ndarray:
-        def objective(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-            rates.flat[self.free] = point
-            value, gradient, curvature = mixture.rate_likelihood(
-                self.histories.layout, counts, exposures, rates, self.floor
-            )
-            penalty, pull = self.constraints.penalize(rates)
-            return value - penalty, (gradient - pull.ravel())[self.free], (curvature + bend)[self.square]
-
-        bend = self.constraints.curvature(guess) if self.bend is None else self.bend
-        rates = np.zeros(guess.shape)
-        point = newton.maximize(objective, guess.ravel()[self.free], self.upper, 0.05)[0]
-        rates.flat[self.free] = np.where(point > 1e-6 * self.floor, point, 0.0)
-        return rates
