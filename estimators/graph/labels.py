@@ -19,7 +19,9 @@ def in_label_order(labels: Sequence[Hashable] | np.ndarray) -> tuple[np.ndarray,
         values = labels.astype(np.int64)
         order = np.argsort(values)
     else:
-        given = [label.item() if isinstance(label, np.generic) else label for label in labels]
+        given = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+        if any(issubclass(kind, np.generic) for kind in set(map(type, given))):
+            given = [label.item() if isinstance(label, np.generic) else label for label in given]
         fits = all(type(label) is int and -(2**63) <= label < 2**63 for label in given)
         values = np.fromiter(given, np.int64 if fits else object, len(given))
         order = np.argsort(values) if fits else np.array(_sorted_positions(given))
@@ -34,7 +36,7 @@ def _sorted_positions(labels: list[Any]) -> list[int]:
     keys = labels
     if all(isinstance(label, str) and _INTEGER.fullmatch(label) for label in labels):
         keys = [(int(label), label) for label in labels]
-    elif any(isinstance(label, frozenset) for label in labels):  # sets compare by inclusion, not by order
+    elif any(issubclass(kind, frozenset) for kind in set(map(type, labels))):  # sets compare by inclusion
         keys = [repr(sorted(map(repr, label)) if isinstance(label, frozenset) else label) for label in labels]
     try:
         return sorted(range(len(keys)), key=keys.__getitem__)

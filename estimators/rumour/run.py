@@ -38,7 +38,7 @@ def keys_of(seed: int) -> tuple[Any, Any]:
 
 
 @kernel
-def any_source(seed: int, nodes: int) -> int:
+def any_source(seed: int, nodes: int) -> Any:
     """A uniformly drawn node. Setting up one of NumPy's generators would take half as long as a small run."""
     return np.int64(drawn(seed, 3) % np.uint64(nodes))
 

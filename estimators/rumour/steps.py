@@ -65,7 +65,7 @@ def _run(
         stops |= (rate_at(rates.alpha, node) > 0) | (rate_at(rates.gamma, node) > 0)
     may_give_up &= not (stifles or rates.coupling)
     fresh[0], infected, count, telling = source, ONE, EMPTY, EMPTY
-    now, quiet, credit = 0.0, 0, _FIRST_CREDIT
+    now, quiet, credit = 0.0, 0, np.int64(_FIRST_CREDIT)
     changed = EMPTY  # slots of the nodes that changed state, which bounds the contacts that have ended
 
     while credit > 0 or not may_give_up:

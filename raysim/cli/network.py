@@ -1,18 +1,14 @@
 """`raysim network`: what was read from a network file."""
 
 import json
-import logging
-import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from estimators.graph.network import Network
-
-logger = logging.getLogger(__name__)
+from raysim.cli.pictures import plot_option, write_picture
+from raysim.report.terminal import printable
 
 
 def network_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -24,45 +20,6 @@ def network_options(command: Callable[..., None]) -> Callable[..., None]:
     ):
         command = option(command)
     return command
-
-
-def _checked_picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None and path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise click.UsageError(f"--plot is {str(path)!r}; give a file that ends in .png, .pdf or .svg")
-    return path
-
-
-plot_option = click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    callback=_checked_picture,
-    help="Draw the network to this PNG, PDF or SVG file.",
-)
-
-
-def write_picture(path: Path, network: "Network", **marks: Any) -> None:
-    """Serve `--plot`. The `marks` are those of `draw_network`."""
-    from raysim.plots.network import draw_network
-
-    write_figure(path, lambda: draw_network(network, **marks))
-
-
-def write_figure(path: Path, draw: Callable[[], Any]) -> None:
-    """Serve `--plot` with the figure that `draw` makes."""
-    from raysim.plots.style import paper_style, save
-
-    with paper_style(), warnings.catch_warnings(record=True) as caught:
-        save(draw(), path.with_suffix(""), [path.suffix[1:]])
-    if caught:  # Matplotlib has one for each letter that its font lacks
-        logger.warning("%s", caught[0].message)
-    logger.info("Drew %s.", path)
-
-
-def printable(label: object) -> str:
-    """A label with its control characters spelled out, so that it cannot steer the terminal."""
-    return "".join(
-        ascii(letter)[1:-1] if letter < " " or "\x7f" <= letter < "\xa0" else letter for letter in str(label)
-    )
 
 
 @click.command()

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from raysim.cli.network import network_options, plot_option, write_picture
+from raysim.cli.network import network_options
+from raysim.cli.pictures import plot_option, write_picture
 from raysim.report.terminal import in_columns
 
 _NAMED = 10

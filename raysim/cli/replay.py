@@ -9,7 +9,7 @@ import click
 from estimators.errors import InputError
 from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.folders import results_in
-from raysim.cli.network import plot_option, write_figure
+from raysim.cli.pictures import plot_option, write_figure
 from raysim.cli.summary import settings_of
 from raysim.report.terminal import printable
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class Setting:
     def _slot_beta(self, beta: float) -> np.ndarray:
         return -np.expm1(-self._factor(beta) * self.contacts)
 
-    def _factor(self, beta: float) -> np.float64:
+    def _factor(self, beta: float) -> Any:
         """The c for which 1 − exp(−c·contacts) has the mean β."""
         return np.exp(np.interp(math.log(beta), *self._mean_by_factor))
 

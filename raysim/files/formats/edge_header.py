@@ -18,7 +18,7 @@ from raysim.files.tables import HEADER_WITHIN, name_key, without_row_names
 
 logger = logging.getLogger(__name__)
 
-_TELLING = 10  # rows, of which fewer may be in any order by chance or by hand
+_SOME, _MANY = 10, 50  # rows; a list of fewer than many may be typed by hand, in any order
 
 
 def _pairs(text: str) -> list[tuple[str, ...]]:
@@ -179,12 +179,14 @@ def _numbers_columns(rows: Rows, stem: str, commented: bool) -> bool:
         if len(below) > 2 and (stem or not start) and not commented:
             raise _header_or_edge(rows, "are on no other line")
     numbers = as_integers(pa.concat_arrays(top))
-    if commented or numbers is None or len(below) < _TELLING or (start and not stem):
+    if commented or numbers is None or len(below) < _SOME or (start and not stem):
         return False
 
     again = below[flags(pc.equal(below.column(0), first[0]))].column(1)
     if pc.index(again, first[1]).as_py() >= 0:  # the edge stands below, so the network is the same either way
         return _has_no_repeats(below)
+    if len(below) < _MANY:
+        return False
     if len(first) > 2 and not stem and pc.index(below.column(2), "2").as_py() < 0:
         raise _header_or_edge(rows, "are followed by a 2, as no other row is")
     if not _runs_on(numbers.reshape(2, -1)[:, :50] - start):

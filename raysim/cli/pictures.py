@@ -1,0 +1,46 @@
+"""The option `--plot`, and the writing of its file."""
+
+import logging
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from estimators.graph.network import Network
+
+logger = logging.getLogger(__name__)
+
+
+def _checked_picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise click.UsageError(f"--plot is {str(path)!r}; give a file that ends in .png, .pdf or .svg")
+    return path
+
+
+plot_option = click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    callback=_checked_picture,
+    help="Draw the network to this PNG, PDF or SVG file.",
+)
+
+
+def write_picture(path: Path, network: "Network", **marks: Any) -> None:
+    """Serve `--plot`. The `marks` are those of `draw_network`."""
+    from raysim.plots.network import draw_network
+
+    write_figure(path, lambda: draw_network(network, **marks))
+
+
+def write_figure(path: Path, draw: Callable[[], Any]) -> None:
+    """Serve `--plot` with the figure that `draw` makes."""
+    from raysim.plots.style import paper_style, save
+
+    with paper_style(), warnings.catch_warnings(record=True) as caught:
+        save(draw(), path.with_suffix(""), [path.suffix[1:]])
+    if caught:  # Matplotlib has one for each letter that its font lacks
+        logger.warning("%s", caught[0].message)
+    logger.info("Drew %s.", path)
