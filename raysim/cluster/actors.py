@@ -1,5 +1,6 @@
 """A pool of Ray actors, each of which receives the shared input once and then takes piece after piece."""
 
+import gc
 import logging
 import math
 from collections import Counter, deque
@@ -19,6 +20,7 @@ class Replicator:
 
     def __init__(self, handle: list[ray.ObjectRef]) -> None:
         self._handle = handle
+        gc.set_threshold(100_000)  # or the libraries' objects are scanned again and again as they load
 
     def greet(self) -> None:
         """Answers once the actor has a core."""
