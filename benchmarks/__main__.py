@@ -17,6 +17,7 @@ PARTS = {
     "reading": "files, beside igraph and pandas",
     "arrival_speed": "the arrival locator",
     "hidden_speed": "NPSML",
+    "hidden_memory": "NPSML's memory, beside what it foresees",
     "cluster_driver": "what a shard and a row cost the driver",
 }
 

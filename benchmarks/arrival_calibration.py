@@ -37,7 +37,7 @@ COLUMNS = [
 
 
 def judged(
-    setting: Setting, calibrate: Calibrator, outbreaks: Outbreaks, beta: float
+    setting: Setting, calibrate: Calibrator, outbreaks: Outbreaks, beta: float, gamma: float | None = None
 ) -> Iterator[list[float]]:
     nodes, (sources, times) = setting.network.nodes, outbreaks.with_two_reports()
     for _ in range(len(outbreaks.sources) - len(sources)):
@@ -45,7 +45,7 @@ def judged(
     since, starts = since_first_report(times), -np.nanmin(times, axis=1)
     fits = fit_all(setting, since, np.full(len(times), beta))
     for source, own, start, fit in zip(sources, since, starts, fits, strict=True):
-        found, top = calibrate(own, beta, fit), fit.scores == fit.scores.max()
+        found, top = calibrate(own, beta, fit, gamma), fit.scores == fit.scores.max()
         inside = found.credible(0.95)
         yield [
             top[source] / top.sum(),
@@ -58,10 +58,8 @@ def judged(
         ]
 
 
-def cases(
-    setting: Setting, rng: np.random.Generator, count: int, real: bool
-) -> Iterator[tuple[str, Outbreaks, float]]:
-    """A name, outbreaks, and the β that the locator is told."""
+def cases(setting: Setting, rng: np.random.Generator, count: int, real: bool) -> Iterator[tuple[Any, ...]]:
+    """A name, outbreaks, the β that the locator is told, and perhaps a γ."""
     for beta in [0.5] if real else [0.2, 0.5, 0.8]:
         for alpha in [0, 0.5] if real else [0, 0.5, 1]:
             outbreaks = rumours(setting, rng, count, beta, alpha)
@@ -73,6 +71,7 @@ def cases(
         for gamma in (0.3, 1.0):
             outbreaks = rumours(setting, rng, count, 0.5, 0, gamma)
             yield from ((f"β = 0.5, γ = {gamma}", outbreaks, told) for told in (0.5, np.nan))
+            yield f"β = 0.5, γ = {gamma}, which is given", outbreaks, 0.5, gamma
         fifth = np.sort(times, axis=1)[:, [4]]
         for name, reported in [
             ("until the fifth report", np.where(times <= fifth, times, np.nan)),
@@ -92,8 +91,10 @@ def rows(name: str, network: Any, options: argparse.Namespace) -> Iterator[list[
         rng = np.random.default_rng([options.seed, draw])
         setting = watched(network if real else network.draw(rng), rng, options.density)
         calibrate = Calibrator(setting, options.simulations)
-        for case, outbreaks, told in cases(setting, rng, options.outbreaks, real):
-            results[case, "no" if np.isnan(told) else "yes"] += judged(setting, calibrate, outbreaks, told)
+        for case, outbreaks, *told in cases(setting, rng, options.outbreaks, real):
+            results[case, "no" if np.isnan(told[0]) else "yes"] += judged(
+                setting, calibrate, outbreaks, *told
+            )
     for (case, told), found in results.items():
         precision, top, covered, _, error, dated, informed = np.nanmean(found, axis=0)
         met = covered >= 0.93 and (covered <= 0.97 or precision >= 0.9)

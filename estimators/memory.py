@@ -8,14 +8,15 @@ import psutil
 from estimators.errors import InputError
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_USABLE = 0.9  # the system, Python and the job's input need the rest
 
 
 def check_memory(needed: float, job: str, mend: str) -> None:
-    """Raise if `needed` bytes are more than there are. Call it on the machine that runs the job."""
-    if needed > machine_memory():
+    """Raise if `needed` bytes would not fit. Call it on the machine that runs the job."""
+    if needed > _USABLE * machine_memory():
         raise InputError(
             f"{job} would need about {needed / 1e9:,.1f} GB of memory, and this machine has "
-            f"{machine_memory() / 1e9:,.1f} GB; {mend}"
+            f"{machine_memory() / 1e9:,.1f} GB in all; {mend}"
         )
 
 

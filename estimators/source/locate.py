@@ -38,6 +38,7 @@ def locate(
     *,
     method: str | Callable[..., Any] = DEFAULT_METHOD,
     beta: float | str | None = None,
+    gamma: float | None = None,
     step: Any = 1.0,
     nearest_observers: int | None = None,
     weighted: bool | None = None,
@@ -48,7 +49,8 @@ def locate(
     `network` is anything that `as_network` takes; convert it once if you locate often. `arrivals` maps each
     observer's label to the time or date at which it heard the rumour, or to None or NaN if it never did.
     `beta` is the chance of passing the rumour along an edge in one step, whose length in those times is
-    `step` (with dates, in days or as a timedelta).
+    `step` (with dates, in days or as a timedelta). `gamma`, the chance of forgetting in a step, makes the
+    sets of `arrival` truer if you know it.
     `method` is a name, or your own function `(network, observers, times)` that returns a score a node.
 
     If `weighted`, an edge of weight w passes the rumour with chance 1 − (1 − β)^w; for `arrival` that is the
@@ -68,6 +70,7 @@ def locate(
         )
     as_chances = isinstance(beta, str) and beta == WEIGHTS
     mean = np.nan if beta is None or as_chances else check_probability("beta", beta)
+    gamma = None if gamma is None else check_probability("gamma", gamma)
     nearest_observers = check_nearest_observers(nearest_observers)
     if simulations is not None:
         fewest = 0 if simulations == 0 else FEWEST_TRIALS
@@ -100,6 +103,7 @@ def locate(
             times=observations.times[0],
             beta=float(observations.beta[0]) if locator.may_use_beta else np.nan,
             as_chances=as_chances,
+            gamma=gamma if locator.may_use_beta else None,
             fit=observations.once(locator.fits)[0],
             simulations=simulations,
             step=step,

@@ -33,6 +33,7 @@ class Evidence:
     beta: float
     """The edges' mean, or NaN."""
     as_chances: bool
+    gamma: float | None
     fit: Fit
     simulations: int | None
     step: float
@@ -40,7 +41,7 @@ class Evidence:
 
     @cached_property
     def calibrated(self) -> Calibrated:
-        calibrated = Calibrator(self.setting, self.simulations)(self.times, self.beta, self.fit)
+        calibrated = Calibrator(self.setting, self.simulations)(self.times, self.beta, self.fit, self.gamma)
         if not len(calibrated.passed):
             logger.warning(
                 "The probabilities and sets are not calibrated%s; for that, ask for %d simulations or more.",

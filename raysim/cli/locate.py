@@ -36,6 +36,9 @@ _DRAWN, _MOST_DRAWN = 5, 20
     metavar="B",
     help="The chance of passing along an edge in one step; or weights, if they hold it.",
 )
+@click.option(
+    "--gamma", type=click.FloatRange(0, 1), metavar="G", help="The chance of forgetting, for arrival."
+)
 @click.option("--weighted", is_flag=True, help="An edge of weight w counts as w contacts.")
 @click.option("--weight-column", metavar="NAME", help="Which column or attribute holds the weights.")
 @click.option("--level", type=float, default=0.95, show_default=True, help="How sure arrival's set is to be.")
@@ -67,6 +70,7 @@ def locate(
     arrivals_file: str,
     method: str | None,
     beta: str | None,
+    gamma: float | None,
     weighted: bool,
     weight_column: str | None,
     level: float,
@@ -95,7 +99,7 @@ def locate(
     from raysim.files.networks import read_network
 
     rate, level = _checked_beta(beta, weighted), check_probability("--level", level)
-    method = _checked_method(method, rate, nearest_observers)
+    method = _checked_method(method, rate, gamma, nearest_observers)
     network = read_network(network_file, weights=weight_column or weighted or rate == "weights", **reading)
     arrivals = read_arrivals(arrivals_file, network, columns=arrival_columns, date_order=date_order)
     length = arrivals.times.step(step)
@@ -105,6 +109,7 @@ def locate(
         method=method,
         weighted=network.weights is not None,
         beta=rate,
+        gamma=gamma,
         step=length,
         nearest_observers=nearest_observers,
         simulations=simulations,
@@ -142,7 +147,9 @@ def _checked_beta(text: str | None, weighted: bool) -> float | str | None:
     return check_probability("--beta", number)
 
 
-def _checked_method(name: str | None, beta: float | str | None, nearest_observers: int | None) -> str:
+def _checked_method(
+    name: str | None, beta: float | str | None, gamma: float | None, nearest_observers: int | None
+) -> str:
     """The method's name, with its options checked before any file is read."""
     from estimators.source.methods import DEFAULT_METHOD, check_nearest_observers, find_method
 
@@ -157,6 +164,8 @@ def _checked_method(name: str | None, beta: float | str | None, nearest_observer
         logger.info("%s makes no use of --nearest-observers.", name)
     if beta is not None and not (method.needs_beta or method.may_use_beta):
         logger.info("%s makes no use of --beta.", name)
+    if gamma is not None and not method.may_use_beta:
+        logger.info("%s makes no use of --gamma.", name)
     return name
 
 

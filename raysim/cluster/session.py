@@ -61,13 +61,14 @@ class Session:
 
     @property
     def has_cluster(self) -> bool:
-        """Whether there is an address, or a Ray is running already."""
-        return self.address is not None or ("ray" in sys.modules and sys.modules["ray"].is_initialized())
+        """Whether there is an address, or the caller has a Ray of their own."""
+        is_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+        return not self.is_private and (self.address is not None or is_running)
 
     @property
     def is_unspecified(self) -> bool:
         """Whether nothing says where to run, so that a short job may as well stay in this process."""
-        return self.workers is None and self._given is None and not self.has_cluster
+        return self.workers is None and self._given is None and not (self.has_cluster or self.is_private)
 
     def start(self) -> None:
         """Make sure that Ray is running."""

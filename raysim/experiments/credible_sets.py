@@ -49,7 +49,9 @@ class _CalibratedTrial(Trial):
             assert method.fits
             for outbreak, fit in enumerate(observations.once(method.fits)):
                 beta = float(observations.beta[outbreak]) if method.may_use_beta else np.nan
-                calibrated = calibrate(observations.times[outbreak], beta, fit)
+                gamma = self.reports.models[lanes.outbreaks[chosen[outbreak]]].gamma
+                told = gamma if method.may_use_beta and isinstance(gamma, float) else None
+                calibrated = calibrate(observations.times[outbreak], beta, fit, told)
                 start_error = abs(first_reports[outbreak] + calibrated.start(0.5))
                 for row in rows[lane_of_row == chosen[outbreak]]:
                     inside = calibrated.credible(self._levels[row])

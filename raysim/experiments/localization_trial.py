@@ -14,6 +14,7 @@ from estimators.source.ranking import quality
 from raysim.engine.streams import Streams
 from raysim.experiments.localization_batch import Batch, Lanes, Watch
 from raysim.experiments.rumour import Scene
+from raysim.spreading.model import Model
 from raysim.spreading.rumour import final_size
 
 _MAX_LANES, _MAX_SCORES = 64, 2**22
@@ -29,6 +30,7 @@ class Reports(NamedTuple):
     counts: np.ndarray
     beta: np.ndarray
     """What the locators are told of each outbreak."""
+    models: list[Model]
     contacts: np.ndarray | None
     """The network's weights, if the outbreaks used them. Rates that were drawn at random stay unknown."""
 
@@ -79,7 +81,7 @@ class Trial:
         self.columns["reports"][watch.rows] = counts[watch.outbreak_of_row]
         model = watch.models[0]
         contacts = contacts_of(self.network, as_chances=not model.weighted) if model.needs_weights else None
-        return Reports(observers, times, counts, beta, contacts)
+        return Reports(observers, times, counts, beta, watch.models, contacts)
 
     def _locate(self, reports: Reports, lanes: Lanes) -> None:
         nodes = self.network.nodes

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -12,14 +11,11 @@ from numba.core.event import install_timer
 
 from estimators.hidden.fitting.bootstrap import Bootstrap
 from estimators.hidden.optimize.estimate import Estimate
-from raysim.cluster.session import Session, local_workers
+from raysim.cluster.session import Session, local_workers, ray_pays
 from raysim.engine.progress import Progress
 from raysim.hidden.stored import check_same_study, fit_replicate, manifest_of, stored_replicates
 from raysim.store.folder import Folder
 from raysim.store.parts import Part, Parts
-
-RAY_PAYS_AFTER = 10.0
-"""Seconds of work left. Ray and its actors take about 3 s to start, and two of them halve the work."""
 
 
 class Replicates:
@@ -45,7 +41,7 @@ class Replicates:
     @property
     def local_workers(self) -> int:
         """How many actors were asked for on this machine."""
-        return 0 if self._session.in_process or self._has_cluster() else self._session.workers or 0
+        return 0 if self._session.in_process or self._session.has_cluster else self._session.workers or 0
 
     def __call__(self, bootstrap: Bootstrap) -> list[list[Estimate]]:
         with self._folder.locked(), ExitStack() as stack:
@@ -75,12 +71,14 @@ class Replicates:
         session, waiting = self._session, list(missing)
         may_start_ray = not session.in_process
         was_asked = session.workers is not None or session.address is not None
-        on_ray = may_start_ray and (was_asked or (self._has_cluster() and not bootstrap.resamples_whole))
+        on_ray = may_start_ray and (
+            was_asked or (self._session.has_cluster and not bootstrap.resamples_whole)
+        )
         while waiting and not on_ray:
             part, seconds = _timed(fit_replicate, bootstrap, waiting.pop(0))
             yield part, 1
-            on_ray = may_start_ray and seconds * (len(waiting) - 1) > RAY_PAYS_AFTER
-            if on_ray and not self._has_cluster():
+            on_ray = may_start_ray and ray_pays(seconds * (len(waiting) - 1))
+            if on_ray and not self._session.has_cluster:
                 session = Session(
                     workers=max(1, min(local_workers(None), bootstrap.study.footprint.most_workers()))
                 )
@@ -93,14 +91,6 @@ class Replicates:
             work = Work(fit_replicate, _Copied(bootstrap), None)
             actors = stack.enter_context(closing(Actors(work, session.workers, "replicate {}".format)))
             yield from ((part, actors.busy) for _, part in actors.results(waiting))
-
-    def _has_cluster(self) -> bool:
-        """Whether there is an address, or the caller has a Ray of their own."""
-        if self._session.is_private:
-            return False
-        return self._session.address is not None or (
-            "ray" in sys.modules and sys.modules["ray"].is_initialized()
-        )
 
 
 def _timed(work: Callable[..., Part], *arguments: Any) -> tuple[Part, float]:

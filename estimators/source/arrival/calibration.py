@@ -69,9 +69,9 @@ class Calibrator:
         self._setting, self._count = setting, trials
         self._pools: dict[tuple[Kind, int], tuple[Lookalikes, dict[int, _Trial]]] = {}
 
-    def __call__(self, times: np.ndarray, beta: float, fit: Fit) -> Calibrated:
-        """Calibrate the fit of one outbreak's times and β."""
-        kind = kind_of(times, beta, fit)
+    def __call__(self, times: np.ndarray, beta: float, fit: Fit, gamma: float | None = None) -> Calibrated:
+        """Calibrate the fit of one outbreak's times and β, with its γ if that is known."""
+        kind = kind_of(times, beta, gamma, fit)
         step = _yardstick(times, fit, kind) if kind.exact else 1.0
         count = self._affordable(fit.clock) if self._count is None else self._count
         shares, passed, errors = _USUAL_SHARES, np.empty(0), np.zeros(1)

@@ -27,18 +27,20 @@ class Kind(NamedTuple):
     """0, or what the times are rounded to: in steps if they are exact, and else in widths of the outbreak."""
     few_reports: int
     """0, or about how many observers reported if most did not, as in an outbreak that is still running."""
+    gamma: float | None
+    """If the user knows it. The times cannot tell it from α, which differs only in sparing the source."""
 
 
-def kind_of(times: np.ndarray, beta: float, fit: Fit) -> Kind:
+def kind_of(times: np.ndarray, beta: float, gamma: float | None, fit: Fit) -> Kind:
     reports = np.count_nonzero(~np.isnan(times))
     few = 3 ** round(math.log(reports, 3)) if 2 * reports < len(times) else 0
     unit = (reports >= _TELLING_REPORTS and lattice_unit(times)) or 0
     if fit.clock and not fit.clock.blur:
         steps = round(unit) if fit.clock.given and unit > 1.5 else 0
-        return Kind(fit.clock.pace.beta, fit.clock.given, True, steps, few)
+        return Kind(fit.clock.pace.beta, fit.clock.given, True, steps, few, gamma)
     width = early_reports(times).std()
     widths = 2 ** (round(2 * math.log2(unit / width)) / 2) if unit > width / 4 > 0 else 0
-    return Kind(beta if beta >= SLOWEST else None, beta >= SLOWEST, False, widths, few)
+    return Kind(beta if beta >= SLOWEST else None, beta >= SLOWEST, False, widths, few, gamma)
 
 
 def draw_outbreak(setting: Setting, source: int, kind: Kind, rng: np.random.Generator) -> np.ndarray:
@@ -46,7 +48,8 @@ def draw_outbreak(setting: Setting, source: int, kind: Kind, rng: np.random.Gene
     beta, noise, grain = _timing(setting, kind, rng)
     is_running = rng.random() < (0.5 if kind.few_reports else 0.05)
     stopping = min(max(rng.uniform(-0.3 if kind.exact and not is_running else -2.5, 1.4), 0.0), 1.0)
-    alpha, gamma = (0.0, stopping) if rng.random() < 0.4 else (stopping, 0.0)
+    forgets = rng.random() < 0.2 and kind.gamma is None
+    alpha, gamma = (0.0, stopping) if forgets else (stopping, kind.gamma or 0.0)
     times = setting.simulate(source, int(rng.integers(2**63)), beta, alpha, gamma)
     reported = times[~np.isnan(times)]
     if len(reported) < 2:

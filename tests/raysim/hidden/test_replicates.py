@@ -72,7 +72,7 @@ def test_by_default_ray_starts_only_once_replicates_have_proved_slow(people, tmp
     monkeypatch.setattr(Session, "start", start)
     monkeypatch.setattr(replicates, "local_workers", lambda _: 3)
     assert same(infer(people, tmp_path / "quick", None), infer(people))
-    monkeypatch.setattr(replicates, "RAY_PAYS_AFTER", 0)
+    monkeypatch.setattr(replicates, "ray_pays", lambda seconds: True)
     with pytest.raises(InterruptedError, match="3"):
         infer(people, tmp_path / "slow", None)
     assert len(list((tmp_path / "slow/rows").iterdir())) == 1

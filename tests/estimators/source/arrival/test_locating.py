@@ -285,3 +285,20 @@ def test_a_beta_that_the_times_contradict_gets_a_notice(caplog, beta, step, noti
 def test_too_few_simulations_for_a_95_percent_claim_are_refused():
     with pytest.raises(InputError, match="simulations is 1; give a whole number from 100"):
         locate(NETWORK, ARRIVALS, simulations=1)
+
+
+def test_told_that_nodes_forget_its_sets_grow_to_hold_the_source():
+    sources = np.arange(300)
+    times = np.array([SETTING.simulate(node, 1000 + node, 0.6, gamma=1.0) for node in sources.tolist()])
+    usable = np.count_nonzero(~np.isnan(times), axis=1) >= 2
+    times, calibrate = since_first_report(times[usable]), Calibrator(SETTING)
+    cases = list(zip(times, fitted(times, 0.6), sources[usable], strict=True))
+    told, untold = (
+        np.mean([calibrate(own, 0.6, fit, gamma).credible(0.95)[source] for own, fit, source in cases])
+        for gamma in (1.0, 0.0)
+    )
+    assert untold < 0.92 < told
+    assert (
+        locate(NETWORK, ARRIVALS, gamma=1).probabilities.max()
+        != locate(NETWORK, ARRIVALS).probabilities.max()
+    )
