@@ -16,7 +16,7 @@ def check_memory(needed: float, job: str, mend: str) -> None:
     if needed > _USABLE * machine_memory():
         raise InputError(
             f"{job} would need about {needed / 1e9:,.1f} GB of memory, and this machine has "
-            f"{machine_memory() / 1e9:,.1f} GB in all; {mend}"
+            f"{machine_memory() / 1e9:,.1f} GB; {mend}"
         )
 
 

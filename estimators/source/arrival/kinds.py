@@ -76,7 +76,7 @@ def _timing(setting: Setting, kind: Kind, rng: np.random.Generator) -> tuple[flo
         doubt = 0.1 + 2 / math.sqrt(kind.few_reports or len(setting.observers))
         # It leans low: a quicker rumour is easier to trace, and would lend a slower one false confidence.
         beta = min(kind.beta * math.exp(doubt * rng.uniform(-1.8, 0.4)), 1.0)
-        steps = int(rng.integers(2, 6)) if rng.random() < 0.1 else 1  # what passes for a step may be several
+        steps = int(rng.integers(2, 6)) if rng.random() < 0.05 else 1  # what passes for a step may be several
         return beta / steps, 0.0, steps
     if kind.beta and rng.random() < 0.6:
         return kind.beta, 2.5 * rng.random() ** (3 if kind.grain else 1.5), kind.grain
