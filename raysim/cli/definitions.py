@@ -1,5 +1,7 @@
 """Find the sweeps that a name or a file stands for."""
 
+import atexit
+import gc
 import importlib
 import importlib.util
 import pkgutil
@@ -70,6 +72,7 @@ def _run_file(path: Path) -> dict[str, Any]:
 
     if not path.is_file():
         raise InputError(f"there is no file {path}; give a Python file or one of {', '.join(bundled())}")
+    atexit.unregister(gc.freeze)  # or a file that the user's code leaves open would never be flushed
     sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
     runs_itself = InputError(
         f'{path} runs a sweep as it loads; run it with python, or put that under if __name__ == "__main__":'

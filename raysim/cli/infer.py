@@ -1,8 +1,5 @@
 """`raysim infer`: the hidden network behind a table of who reacted when."""
 
-import atexit
-import functools
-import gc
 import importlib
 import logging
 import re
@@ -107,10 +104,6 @@ def infer(*, table: str, out: str, workers: int | None, address: str | None, **o
 
         return Job(table, **options)
 
-    # The libraries make many lasting objects. Scanning them, now and on exit, would cost over a second.
-    click.get_current_context().call_on_close(functools.partial(gc.set_threshold, *gc.get_threshold()))
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     folder = Folder(out)
     check_out(folder)
     with Session(workers=workers, address=address) as session:

@@ -1,5 +1,7 @@
 """The `raysim` command: its subcommands, and how a failure is shown."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -42,6 +44,10 @@ def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s")
     for package in ("raysim", "estimators"):
         logging.getLogger(package).setLevel(logging.INFO)
+    # The libraries make many lasting objects. Scanning them, as they load and on exit, can cost a second.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         commands.main(arguments, prog_name="raysim", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -54,6 +60,8 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error), 1)
     except click.Abort:
         _fail("interrupted", 130)
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _fail(message: str, status: int) -> None:

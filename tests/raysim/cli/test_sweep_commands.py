@@ -139,3 +139,17 @@ def test_help_loads_nothing_heavy():
 def test_an_interval_around_zero_keeps_its_digits(raysim, tmp_path):
     (tmp_path / "study.py").write_text(STUDY.replace("rng.random() * p", "False"))
     assert "0.000 [0.000, 0.114]" in raysim("run study.py --workers 1")[1]
+
+
+def test_a_file_that_a_study_leaves_open_is_flushed(tmp_path):
+    (tmp_path / "study.py").write_text(
+        "from raysim import Sweep\n"
+        "log = open('log.txt', 'w')\n"
+        "def trial(rng):\n"
+        "    return {'x': log.write('seen')}\n"
+        "sweep = Sweep(trial, realizations=1)\n"
+    )
+    subprocess.run(
+        [sys.executable, "-m", "raysim", "run", "study.py", "--workers", "1"], cwd=tmp_path, check=True
+    )
+    assert (tmp_path / "log.txt").read_text() == "seen"
