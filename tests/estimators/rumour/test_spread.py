@@ -77,7 +77,7 @@ def test_so_do_shortest_paths_over_the_delays(graph, seed, beta, gamma, varying)
         (igraph.Graph.Lattice([40, 40]), 0.5, False),
         (igraph.Graph.Lattice([40, 40]), 1e-6, True),
         (igraph.Graph.Ring(3000), 0.5, True),
-        (igraph.Graph.De_Bruijn(4, 8), 0.3, False),  # large enough that each step's nodes are put in order
+        (igraph.Graph.De_Bruijn(4, 8).as_undirected(), 0.3, False),  # so large that steps list nodes in order
     ],
 )
 def test_both_ways_give_one_run_and_steps_are_given_up_where_they_bring_little(graph, beta, gives_up):
