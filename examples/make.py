@@ -17,7 +17,7 @@ times = simulate(network, beta=0.5, alpha=0.2, source=120, seed=2).arrivals(netw
 pd.Series(times, dtype="Int64", name="time").rename_axis("node").to_csv(HERE / "arrivals.csv")
 
 # Four stories that pass among four hidden groups of people.
-people = twitter_example(np.random.default_rng(1), people=1000)
+people = twitter_example(np.random.default_rng(1), people=3000)
 features = pd.DataFrame(people.features[:, :3].round(3), columns=["lat", "lon", "followers"])
 stories = pd.DataFrame(np.ceil(people.times), columns=["story1", "story2", "story3", "story4"], dtype="Int64")
 features.join(stories).to_csv(HERE / "people.csv", index=False)

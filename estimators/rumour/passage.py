@@ -53,7 +53,7 @@ def _correct_labels(
     queue: np.ndarray,
     marks: np.ndarray,
 ) -> None:
-    """The threshold method (Glover, Glover and Klingman, 1984), from the one node in the circular `queue`.
+    """Correct the times under a moving threshold, from the one node in the circular `queue`.
 
     Each pass visits the queued nodes up to a horizon, and a node whose time improves is queued again. The
     horizon widens while few visits are repeats, so no heap is needed, and along a path none is ever met.

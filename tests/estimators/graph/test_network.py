@@ -34,6 +34,7 @@ def test_any_edge_list_becomes_the_simple_graph_in_route_order(edges):
 
 
 @given(graphs())
+@pytest.mark.filterwarnings("ignore:The graph is directed")
 def test_every_library_gives_the_same_network(graph):
     forms = [graph, nx.MultiDiGraph(graph), igraph.Graph(len(graph), list(graph.edges))]
     forms += [nx.to_scipy_sparse_array(graph), sparse.coo_matrix(np.triu(nx.to_numpy_array(graph)))]
