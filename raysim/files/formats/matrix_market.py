@@ -53,7 +53,7 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
         + "\n"
     )
     try:
-        matrix = coo_array(mmread(io.BytesIO(mended.encode())))
+        matrix = coo_array(mmread(io.BytesIO(mended.encode()), spmatrix=False))
     except (ValueError, OverflowError) as error:
         raise InputError(f"{source} is not valid Matrix Market: {str(error).rstrip('.')}; mend it") from None
     if dense and symmetric:
