@@ -53,6 +53,9 @@ def dawdle(row):
         with open(os.path.expanduser("~/trace"), "a") as trace:
             print(row, file=trace)
         time.sleep(0.2)
+    while os.path.exists(os.path.expanduser("~/hold")):
+        open(os.path.expanduser("~/held"), "w").close()
+        time.sleep(0.1)
 """
 _INFER = "raysim infer study/people.csv --time time --features x --blocks 2,3 --subsample-size 1000"
 
@@ -200,13 +203,13 @@ def rehearse(file: Path, folder: Path) -> None:
     passed("both workers run the job's shards, without its files; raysim status says so")
 
     shell(f"ip address del {ADDRESSES['laptop']}/24 dev bridge0")
-    count = len(trace(second))
-    wait_for("a row begins", lambda: len(trace(second)) > count, 60)
+    (second.home / "hold").touch()  # or the shard might end, and be stored, just before the host goes silent
+    wait_for("a row is held", (second.home / "held").exists, 60)
+    stranded = trace(second)[-1]
     second.unplug()
     silent = time.monotonic()
-    time.sleep(1)
-    stranded = trace(second)[-1]
-    wait_for("its work runs elsewhere", lambda: stranded in trace(first) + trace(head), SILENCE_LIMIT - 1)
+    (second.home / "hold").unlink()
+    wait_for("its work runs elsewhere", lambda: stranded in trace(first) + trace(head), SILENCE_LIMIT)
     passed(
         f"the laptop is offline; a silent host's work ran elsewhere after {time.monotonic() - silent:.0f} s"
     )
