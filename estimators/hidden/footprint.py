@@ -10,7 +10,7 @@ import numpy as np
 from estimators.hidden.inputs.anchors import sample_size
 from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.flows import Flows
-from estimators.hidden.settings import DEFAULT_BLOCKS, Settings
+from estimators.hidden.settings import Settings
 from estimators.hidden.snapshots.euler import step_counts
 from estimators.memory import check_memory, machine_memory
 
@@ -39,7 +39,7 @@ class Footprint:
         records = sum(len(cascade.people) for cascade in cascades)
         sightings = sum(cascade.seen.shape[1] for cascade in cascades if cascade.seen is not None)
         outcomes = sum(cascade.intervals + 2 for cascade in cascades)
-        counts = (settings.blocks or DEFAULT_BLOCKS) if is_blocks else (settings.points,)
+        counts = settings.group_counts
         groups, rates = counts[-1], counts[-1] * (counts[-1] + 1)
         features, replicates = "choose fewer features, or merge categories", "ask for fewer subsamples"
         fitting = {_PEOPLE: 60.0 * people + 8 * (records + sightings), features: 4.0 * people * dimensions}

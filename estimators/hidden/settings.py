@@ -90,6 +90,11 @@ class Settings:
         """How many an edge function has. Its weights lie on their pairs."""
         return math.isqrt(self.pairs or DEFAULT_PAIRS)
 
+    @property
+    def group_counts(self) -> tuple[int, ...]:
+        """The numbers of groups that a fit may have, rising: of blocks, or of an edge function's points."""
+        return (self.blocks or DEFAULT_BLOCKS) if self.model == "blocks" else (self.points,)
+
     def euler_step(self, flows: Flows) -> float:
         """dt, in spans. Random partners blur the links unless each interval has many of them."""
         if self.dt is None:

@@ -30,13 +30,13 @@ _placed: WeakKeyDictionary[Network, dict[tuple[str, int], np.ndarray]] = WeakKey
 
 def check_placement(name: str, value: Any) -> Any:
     """A name, or a function `(rng, network, count)` that returns that many node indices."""
-    if not callable(value) and not isinstance(value, str):
+    if isinstance(value, str):
+        return check_choice(name, value, PLACEMENTS)
+    if not callable(value):
         raise InputError(
             f"{name} is {described(value)}; give one of {', '.join(PLACEMENTS)}, or a function "
             "(rng, network, count), which for a fixed set returns network.positions(labels)"
         )
-    if not callable(value):
-        return check_choice(name, value, PLACEMENTS)
     check_own_name("placement", value, PLACEMENTS)
     check_function("placement", value, ("rng", "network", "count"))
     return value

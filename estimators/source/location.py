@@ -45,7 +45,8 @@ class Evidence:
         if not len(calibrated.passed):
             logger.warning(
                 "The probabilities and sets are not calibrated%s; for that, ask for %d simulations or more.",
-                *(" on this network, which would be slow" * (self.simulations is None), FEWEST_TRIALS),
+                " on this network, which would be slow" if self.simulations is None else "",
+                FEWEST_TRIALS,
             )
         was_used = self.fit.clock and self.fit.clock.given
         if self.beta >= 0 and not was_used and not self.beta / 3 <= self.mean_beta <= 3 * self.beta:

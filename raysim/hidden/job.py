@@ -11,7 +11,7 @@ from estimators.hidden.dynamics.given import check_rates, edge_matrix
 from estimators.hidden.infer import infer_network
 from estimators.hidden.networks.blocks import BlockNetwork
 from estimators.hidden.networks.network import HiddenNetwork
-from estimators.hidden.settings import DEFAULT_BLOCKS, Settings
+from estimators.hidden.settings import Settings
 from raysim.cluster.session import Session
 from raysim.hidden.adoption import Columns, read_adoption
 from raysim.hidden.given import read_given
@@ -44,13 +44,11 @@ class Job:
         self._points = data.features.sample(min(_TEST_POINTS, len(data.features)), random_state=0)
         if callable(self._given):
             check_rates(edge_matrix(self._given, self._points.to_numpy()))
-        elif self._given is not None:
-            sizes = (settings.blocks or DEFAULT_BLOCKS) if settings.model == "blocks" else [settings.points]
-            if len(self._given) not in sizes:
-                raise InputError(
-                    f"{against} has {len(self._given)} blocks, which the fit will not have; "
-                    f"fit with --blocks {len(self._given)}"
-                )
+        elif self._given is not None and len(self._given) not in settings.group_counts:
+            raise InputError(
+                f"{against} has {len(self._given)} blocks, which the fit will not have; "
+                f"fit with --blocks {len(self._given)}"
+            )
 
     def fit(self, folder: Folder, session: Session) -> HiddenNetwork:
         replicates = Replicates(folder / BOOTSTRAP, session=session)

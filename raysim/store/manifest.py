@@ -130,6 +130,6 @@ def _near_twin(points: dict[int, list[Any]], old: dict[int, list[Any]]) -> tuple
         return tuple(float(f"{value:.13g}") if isinstance(value, float) else value for value in values)
 
     new = {rounded(values): values for point, values in points.items() if point not in old}
-    return next(
-        ((values, new[key]) for values in old.values() if new and (key := rounded(values)) in new), None
-    )
+    if not new:
+        return None
+    return next(((values, new[key]) for values in old.values() if (key := rounded(values)) in new), None)

@@ -72,14 +72,15 @@ class Calibrator:
     def __call__(self, times: np.ndarray, beta: float, fit: Fit, gamma: float | None = None) -> Calibrated:
         """Calibrate the fit of one outbreak's times and β, with its γ if that is known."""
         kind = kind_of(times, beta, gamma, fit)
-        step = _yardstick(times, fit, kind) if kind.exact else 1.0
+        yardstick = _yardstick(times, fit, kind)
+        step = yardstick if kind.exact else 1.0
         count = self._affordable(fit.clock) if self._count is None else self._count
         shares, passed, errors = _USUAL_SHARES, np.empty(0), np.zeros(1)
         if count and (trials := self._trials(times / step, kind, count)):
             own, above, errors = map(np.array, zip(*trials, strict=True))
             shares = _likeliest_shares(own)
             passed = np.sort((above * shares).sum(axis=1))
-        starts = fit.start + errors * _yardstick(times, fit, kind)
+        starts = fit.start + errors * yardstick
         starts = step * np.rint(starts / step) if kind.exact else starts
         return Calibrated(fit.scores, _mixed(fit.scores, shares), passed, starts)
 
