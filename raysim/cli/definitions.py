@@ -1,11 +1,8 @@
 """Find the sweeps that a name or a file stands for."""
 
-import atexit
-import gc
 import importlib
 import importlib.util
 import pkgutil
-import runpy
 import sys
 import traceback
 from collections.abc import Iterator
@@ -14,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from estimators.errors import InputError, check_choice
+from raysim.files.scripts import run_script
 
 if TYPE_CHECKING:
     from raysim.engine.sweep import Sweep
@@ -72,15 +70,13 @@ def _run_file(path: Path) -> dict[str, Any]:
 
     if not path.is_file():
         raise InputError(f"there is no file {path}; give a Python file or one of {', '.join(bundled())}")
-    atexit.unregister(gc.freeze)  # or a file that the user's code leaves open would never be flushed
     sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
     runs_itself = InputError(
         f'{path} runs a sweep as it loads; run it with python, or put that under if __name__ == "__main__":'
     )
     try:
-        # Under this name the file's `if __name__ == "__main__"` part is skipped.
         with mock.patch.object(Sweep, "run", side_effect=runs_itself):
-            return runpy.run_path(str(path.absolute()), run_name="__sweep__")
+            return run_script(str(path.absolute()), "__sweep__")
     except InputError:
         raise
     except Exception as error:

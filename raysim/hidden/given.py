@@ -1,11 +1,11 @@
 """The matrix or the function against which a user wants a fit tested."""
 
-import runpy
 from typing import Any
 
 import numpy as np
 
 from estimators.errors import InputError
+from raysim.files.scripts import run_script
 from raysim.files.tables import read_table
 
 
@@ -16,7 +16,7 @@ def read_given(path: str) -> Any:
 
 def _function(path: str) -> Any:
     try:
-        edge = runpy.run_path(path, run_name="__edge__").get("edge")
+        edge = run_script(path, "__edge__").get("edge")
     except Exception as error:
         raise InputError(f"{path}: {type(error).__name__}: {error}") from None
     if not callable(edge):

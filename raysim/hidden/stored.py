@@ -83,6 +83,7 @@ def manifest_of(bootstrap: Bootstrap) -> Manifest:
             "realizations": bootstrap.count,
             "until": None,
             "labels": [],
+            "defaulted": [],
             "mean_of_all": False,
             "measures": [to_json(Mean("held_out")), to_json(Mean("log_likelihood"))],
             "charts": [],

@@ -1,5 +1,8 @@
 """`raysim infer`, as a user runs it."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,3 +133,20 @@ def test_files_of_the_users_own_are_not_replaced(people, tmp_path, capsys):
     with pytest.raises(SystemExit):
         run(tmp_path)
     assert "has a members.csv that `raysim infer` did not write" in capsys.readouterr().err
+
+
+def test_the_stored_replicates_have_a_summary(out, capsys):
+    main(["summary", str(out / "bootstrap")])
+    assert "held_out" in capsys.readouterr().out
+
+
+def test_a_file_that_an_edge_function_leaves_open_is_flushed(people, tmp_path):
+    people.to_csv(tmp_path / "people.csv", index=False)
+    (tmp_path / "truth.py").write_text(
+        "log = open('log.txt', 'w')\nlog.write('seen')\ndef edge(x, y):\n    return 0.5\n"
+    )
+    options = "--time first --features lat --blocks 1 --subsamples 2 --against truth.py --out out"
+    subprocess.run(
+        [sys.executable, "-m", "raysim", "infer", "people.csv", *options.split()], cwd=tmp_path, check=True
+    )
+    assert (tmp_path / "log.txt").read_text() == "seen"
