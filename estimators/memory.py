@@ -13,11 +13,16 @@ _USABLE = 0.9  # the system, Python and the job's input need the rest
 
 def check_memory(needed: float, job: str, mend: str) -> None:
     """Raise if `needed` bytes would not fit. Call it on the machine that runs the job."""
-    if needed > _USABLE * machine_memory():
+    if needed > usable_memory():
         raise InputError(
             f"{job} would need about {needed / 1e9:,.1f} GB of memory, and this machine has "
             f"{machine_memory() / 1e9:,.1f} GB; {mend}"
         )
+
+
+def usable_memory() -> float:
+    """In bytes: the most that a job may need."""
+    return _USABLE * machine_memory()
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.settings import Settings
 from estimators.hidden.snapshots.euler import step_counts
-from estimators.memory import check_memory, machine_memory
+from estimators.memory import check_memory, usable_memory
 
 PROCESS = 0.3e9  # Python with its libraries
 SCORE_VALUES = 4_000_000  # in the table of scores by memberships and seeds
@@ -80,7 +80,7 @@ class Footprint:
 
     def most_workers(self) -> int:
         """How many this machine can hold."""
-        return max(0, int((machine_memory() - self.total(1)) // (self.total(2) - self.total(1))) + 1)
+        return max(0, int((usable_memory() - self.total(1)) // (self.total(2) - self.total(1))) + 1)
 
     def check(self, workers: int) -> None:
         """Refuse a fit that this machine cannot hold, and name what would help most."""

@@ -14,8 +14,7 @@ from raysim.spreading.hidden_examples import thirds_example
 
 @pytest.fixture
 def _two_gigabytes(monkeypatch):
-    for module in (memory, footprint):
-        monkeypatch.setattr(module, "machine_memory", lambda: 2e9)
+    monkeypatch.setattr(memory, "machine_memory", lambda: 2e9)
 
 
 @pytest.mark.parametrize("settings", [{"blocks": 2}, {"model": "function", "pairs": 16, "strength": 1}])
@@ -56,5 +55,14 @@ def test_workers_on_this_machine_count():
         pytest.fail("the work began")
 
     replicates.local_workers = 8
-    with pytest.raises(InputError, match=r"on 8 workers would need about 2\.7 GB .* at most 5 workers"):
+    with pytest.raises(InputError, match=r"on 8 workers would need about 2\.7 GB .* at most 4 workers"):
         infer_network(np.arange(50), np.arange(50) % 10, run_replicates=replicates)
+
+
+@pytest.mark.usefixtures("_two_gigabytes")
+@pytest.mark.parametrize("bytes_each", [1e3, 1e8, 2.5e8])
+def test_the_most_workers_that_are_advised_are_the_most_that_are_allowed(bytes_each):
+    fit = footprint.Footprint({"fit less": bytes_each}, {})
+    fit.check(fit.most_workers())
+    with pytest.raises(InputError, match="workers would need"):
+        fit.check(fit.most_workers() + 1)
