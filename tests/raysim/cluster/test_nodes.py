@@ -3,6 +3,7 @@
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -79,6 +80,8 @@ def head():
         patch.setenv("RAY_health_check_period_ms", "300")
         patch.setenv("RAY_health_check_timeout_ms", "1000")
         patch.setenv("RAY_health_check_initial_delay_ms", "0")
+        patch.setenv("RAY_TMPDIR", folder)  # Cluster writes its address into Ray's default folder
+        Path(folder, "ray").mkdir()
         nodes = Nodes(folder)
         try:
             yield nodes
