@@ -3,12 +3,12 @@ from .engine.designs import latin_hypercube as latin_hypercube
 from .engine.designs import sobol as sobol
 from .engine.experiment import Experiment as Experiment
 from .engine.experiment import Parameter as Parameter
+from .engine.failures import ExperimentError as ExperimentError
 from .engine.measures import Mean as Mean
 from .engine.measures import Proportion as Proportion
 from .engine.measures import Quantile as Quantile
 from .engine.replay import Replay as Replay
 from .engine.results import Results as Results
-from .engine.shards import ExperimentError as ExperimentError
 from .engine.stopping import Until as Until
 from .engine.sweep import Sweep as Sweep
 from .experiments.credible_sets import credible_sets as credible_sets
@@ -32,3 +32,4 @@ from .plots.network import draw_network as draw_network
 from .plots.network import draw_outbreak as draw_outbreak
 from .spreading.rumour import Outbreak as Outbreak
 from .spreading.rumour import simulate as simulate
+from .store.merge import merge_folders as merge_folders

@@ -17,6 +17,9 @@ from estimators.hidden.study import Study
 
 logger = logging.getLogger(__name__)
 
+NPSML_VERSION = {"NPSML": "version 1"}
+"""Raise it with any change that alters a fit. Stored replicates of an earlier version are then not used."""
+
 
 def infer_network(
     features: Any,

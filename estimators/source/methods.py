@@ -24,6 +24,8 @@ class Method:
     may_use_beta: bool = False
     fits: Callable[[Observations], list[Fit]] | None = None
     """What its scores come from, if they can be calibrated. Such a locator reads per-edge rates too."""
+    version: int = 1
+    """Raise it with any change that alters a score, so that old and new rows are never mixed."""
 
 
 METHODS = {
@@ -54,6 +56,11 @@ def check_method(_name: str, value: Any) -> Any:
     check_own_name("locator", value, METHODS)
     find_method(value)
     return value
+
+
+def declared_version(method: Any) -> dict[str, str]:
+    """Nothing for a user's function, which is known by its code."""
+    return {} if callable(method) else {f"the locator {method}": f"version {METHODS[method].version}"}
 
 
 def check_nearest_observers(value: Any) -> int | None:

@@ -10,6 +10,7 @@ import click
 from estimators.errors import InputError
 from raysim.cli.infer import infer
 from raysim.cli.locate import locate
+from raysim.cli.merge import merge
 from raysim.cli.network import network
 from raysim.cli.place import place
 from raysim.cli.plot import plot
@@ -28,6 +29,7 @@ def commands() -> None:
 
 commands.add_command(run)
 commands.add_command(status)
+commands.add_command(merge)
 commands.add_command(summary)
 commands.add_command(compare)
 commands.add_command(plot)

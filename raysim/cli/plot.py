@@ -15,6 +15,7 @@ from raysim.cli.folders import results_in
 @click.option("--colour", "--color", metavar="PARAMETER", help="A curve for each value.")
 @click.option("--rows", metavar="PARAMETER", help="A row of panels for each value.")
 @click.option("--columns", metavar="PARAMETER", help="A column of panels for each value.")
+@click.option("--along", metavar="NAME", help="For a list: another list, such as its times, as the axis.")
 @click.option("--log-x", is_flag=True, help="A logarithmic horizontal axis.")
 @click.option("--log-y", is_flag=True, help="A logarithmic scale for the measure.")
 @click.option("--name", metavar="NAME", help="The files' name.  [default: the measure's]")

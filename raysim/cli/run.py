@@ -2,12 +2,19 @@
 
 import logging
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from estimators.errors import InputError
 from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.folders import check_layout
+from raysim.cli.summary import settings_of
+
+if TYPE_CHECKING:
+    from raysim.engine.sweep import Sweep
 
 logger = logging.getLogger(__name__)
 
@@ -21,14 +28,30 @@ logger = logging.getLogger(__name__)
 @click.option("--seed", type=int, metavar="S", help="Instead of the sweep's own seed.")
 @click.option("--workers", type=int, metavar="N", help="Cores to use; 1 runs without Ray.  [default: all]")
 @click.option("--address", metavar="ADDRESS", help="A running Ray cluster, or auto.")
+@click.option(
+    "--accept-changes",
+    is_flag=True,
+    help="Go on with changed code, if stored rows come out the same under it.",
+)
+@click.option(
+    "--redo",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Set aside the rows with this value, and make them again.",
+)
+@click.option("--retry-failed", is_flag=True, help="Try again the realizations that were recorded as failed.")
 @click.option("--dry-run", is_flag=True, help="Show the points, the rows and the time, and write nothing.")
 def run(
+    *,
     source: str,
     out: str | None,
     realizations: int | None,
     seed: int | None,
     workers: int | None,
     address: str | None,
+    accept_changes: bool,
+    redo: tuple[str, ...],
+    retry_failed: bool,
     dry_run: bool,
 ) -> None:
     """Run a sweep, print its table and draw its figures.
@@ -37,8 +60,10 @@ def run(
     what is missing.
     """
     from raysim.cluster.session import Session
-    from raysim.engine.runner import announce, check_folder, run_sweep
-    from raysim.engine.shards import ExperimentError
+    from raysim.engine.failures import ExperimentError
+    from raysim.engine.opening import WayOn
+    from raysim.engine.plan import plan_sweep
+    from raysim.engine.runner import run_sweeps
     from raysim.files.export import csv_text
     from raysim.report.tables import show_points, show_summary
     from raysim.store.folder import Folder
@@ -49,26 +74,54 @@ def run(
     }
     sweeps = [sweep.with_settings(**changes) for sweep in load_sweeps(source)]
     root = Folder(out or f"results/{Path(source).stem}")
-    jobs = [(sweep, root / str(sweep.name) if len(sweeps) > 1 else root) for sweep in sweeps]
     check_layout(root, [str(sweep.name) for sweep in sweeps])
+    jobs = [
+        (
+            sweep,
+            root / str(sweep.name) if len(sweeps) > 1 else root,
+            WayOn(accept_changes=accept_changes, redo=values, retry_failed=retry_failed),
+        )
+        for sweep, values in zip(sweeps, _to_redo(redo, sweeps), strict=True)
+    ]
     try:
         if dry_run:
-            for sweep, folder in jobs:
-                plan = sweep.plan(folder, workers=workers)
+            for sweep, folder, way_on in jobs:
+                plan = plan_sweep(sweep, folder, workers, way_on)
                 click.echo(f"{sweep.name}: {plan}\n{show_points(plan.points)}")
             return
-        if len(jobs) > 1:  # a later sweep's folder must not be refused after the first one's hours of work
-            for sweep, folder in jobs:
-                check_folder(sweep, folder)
-            for sweep, folder in jobs:
-                announce(sweep, folder)
-        with session:
-            finished = [run_sweep(sweep, folder, session) for sweep, folder in jobs]
+        with session, redirect_stdout(sys.stderr):  # what an experiment prints is no part of the results
+            finished = run_sweeps(jobs, session)
     except ExperimentError as error:
         click.echo(f"raysim: {error}", err=True, nl=False)
         sys.exit(1)
     for results in finished:
-        results.folder.write("summary.csv", csv_text(results.summary()).encode())
-        figures = results.plot()
+        tables = {"summary.csv": results.summary()} | (
+            {"positions.csv": results.by_position()} if results.lists else {}
+        )
+        results.folder.write_all({name: csv_text(table).encode() for name, table in tables.items()})
+        figures = results.plot() if results.summary()["realizations"].any() else []
         click.echo(show_summary(results))
-        logger.info("Wrote %s.", ", ".join([str(results.folder / "summary.csv"), *figures]))
+        logger.info("Wrote %s.", ", ".join([*(str(results.folder / name) for name in tables), *figures]))
+
+
+def _to_redo(texts: tuple[str, ...], sweeps: list["Sweep"]) -> list[dict[str, list[str]]]:
+    """For each sweep, the values to redo. Of several sweeps, those that lack them are left as they are."""
+    from raysim.engine.continuation import manifest_of, points_named
+
+    values: dict[str, list[str]] = {}
+    for text in texts:
+        ((name, value),) = settings_of((text,)).items()
+        values.setdefault(name, []).append(value)
+    if len(sweeps) == 1 or not values:
+        return [values] * len(sweeps)
+    chosen, faults = [], []
+    for sweep in sweeps:
+        try:
+            points_named(manifest_of(sweep), values)
+            chosen.append(values)
+        except InputError as error:
+            chosen.append({})
+            faults.append(error)
+    if not any(chosen):
+        raise faults[-1]
+    return chosen

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from raysim.cli.folders import folders_in
+from raysim.report.terminal import printable
 
 if TYPE_CHECKING:
     from raysim.engine.status import Status
@@ -36,4 +37,5 @@ def _line(status: "Status") -> str:
     if status.seconds_left is not None:
         left = timedelta(seconds=round(status.seconds_left))
         line += f", {left} left on {status.workers:,} worker{'s' * (status.workers > 1)}"
-    return line
+    line += f", {status.failed:,} failed" * bool(status.failed)
+    return f"{line}\n  {printable(status.straggler)}" if status.straggler else line

@@ -13,7 +13,10 @@ _format = click.option(
 @click.command()
 @click.argument("folder", metavar="DIR")
 @_format
-def summary(folder: str, form: str) -> None:
+@click.option(
+    "--by-position", is_flag=True, help="For outputs that are lists: CSV with a line for each position."
+)
+def summary(folder: str, form: str, by_position: bool) -> None:
     """Print each point's measures with their 95% intervals."""
     import pandas as pd
 
@@ -21,12 +24,17 @@ def summary(folder: str, form: str) -> None:
     from raysim.report.tables import show_summary
 
     found = results_in(folder)
-    if form == "table":
+    if form == "table" and not by_position:
         click.echo("\n".join(map(show_summary, found)), nl=False)
-    elif len(found) == 1:
-        click.echo(csv_text(found[0].summary()), nl=False)
+        return
+    chosen = [results for results in found if results.lists or not by_position] or found
+    tables = {
+        results.manifest.definition["name"]: results.by_position() if by_position else results.summary()
+        for results in chosen
+    }
+    if len(found) == 1:
+        click.echo(csv_text(*tables.values()), nl=False)
     else:
-        tables = {results.manifest.definition["name"]: results.summary() for results in found}
         click.echo(
             csv_text(pd.concat(tables, names=["sweep"]).reset_index(0, allow_duplicates=True)), nl=False
         )

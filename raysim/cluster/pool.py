@@ -2,7 +2,9 @@
 
 import traceback
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from raysim.cluster.beacon import Beacon, Mark
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -10,6 +12,16 @@ Result = TypeVar("Result")
 
 class WorkerError(OSError):
     """The workers cannot do a piece of work, however often they try. The message is one line."""
+
+
+class Needs(NamedTuple):
+    """What one piece takes of a machine: cores, and bytes of memory if that is stated."""
+
+    cpus: int = 1
+    memory: float | None = None
+
+    def __str__(self) -> str:
+        return f"cpus={self.cpus}" + (f" and memory={self.memory:g}" if self.memory else "")
 
 
 class Recovery(Generic[Piece]):
@@ -22,6 +34,10 @@ class Recovery(Generic[Piece]):
     def describe(self, piece: Piece) -> str:
         return "a piece of the work"
 
+    def give_up(self, piece: Piece, error: WorkerError) -> Any:
+        """The result that stands for a piece which cannot be done. By default the run stops."""
+        raise error
+
 
 class Pool(Protocol, Generic[Piece, Result]):
     """Runs `function(common, piece)` for each piece that is submitted."""
@@ -33,6 +49,10 @@ class Pool(Protocol, Generic[Piece, Result]):
     @property
     def running(self) -> int:
         """How many pieces were submitted and not yet collected."""
+
+    @property
+    def marks(self) -> list[Mark]:
+        """What its processes are working on. Any thread may ask."""
 
     def has_room(self) -> bool: ...
 
@@ -47,6 +67,9 @@ class Pool(Protocol, Generic[Piece, Result]):
         A piece whose worker died is run again, and may come back as the smaller ones that it was split into.
         """
 
+    def end(self, mark: Mark) -> Piece:
+        """Kill the process that shows this mark, and return its piece, none of which is done."""
+
 
 class InProcess(Generic[Piece, Result]):
     """A pool of one, without Ray."""
@@ -56,10 +79,15 @@ class InProcess(Generic[Piece, Result]):
     def __init__(self, function: Callable[[Any, Piece], Result], common: Any) -> None:
         self._function, self._common = function, common
         self._pieces: list[Piece] = []
+        self._beacon = Beacon()
 
     @property
     def running(self) -> int:
         return len(self._pieces)
+
+    @property
+    def marks(self) -> list[Mark]:
+        return self._beacon.marks()
 
     def has_room(self) -> bool:
         return not self._pieces
@@ -72,7 +100,11 @@ class InProcess(Generic[Piece, Result]):
 
     def collect(self) -> list[tuple[Piece, Result]]:
         piece = self._pieces.pop()
-        return [(piece, self._function(self._common, piece))]
+        with self._beacon.lit():
+            return [(piece, self._function(self._common, piece))]
+
+    def end(self, mark: Mark) -> Piece:
+        raise WorkerError("this process cannot end its own work; for a timeout, use workers")
 
 
 def is_shutdown(raised: BaseException) -> bool:

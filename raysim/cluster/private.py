@@ -4,7 +4,6 @@ import logging
 import os
 import secrets
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
-from raysim.cluster import janitor
+from raysim.cluster.janitor import MARK, janitor
 from raysim.cluster.signals import uninterrupted
 
 _OFFLINE = {
@@ -111,18 +110,11 @@ def scratch_folder() -> Iterator[str]:
     fits = len(os.fsencode(root)) <= _LONGEST_ROOT or os.name != "posix"
     os.makedirs(root, exist_ok=True)
     folder = tempfile.mkdtemp(prefix="raysim-", dir=root if fits else "/tmp")
-    with subprocess.Popen(
-        [sys.executable, "-P", janitor.__file__, folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as watcher:
+    with janitor(folder) as mark, variables({MARK: mark}):
         try:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-            watcher.kill()
 
 
 @contextmanager

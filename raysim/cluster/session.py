@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Self
 
-from estimators.errors import check_integer
-from raysim.cluster.pool import InProcess, Piece, Pool, Recovery, Result
+from estimators.errors import InputError, check_integer
+from raysim.cluster.child import CAN_FORK, Child
+from raysim.cluster.janitor import MARK, janitor
+from raysim.cluster.pool import InProcess, Needs, Piece, Pool, Recovery, Result
+from raysim.cluster.private import private_ray, variables
 from raysim.cluster.signals import tidy_before_ending
 
 logger = logging.getLogger(__name__)
@@ -70,12 +73,18 @@ class Session:
         """Whether nothing says where to run, so that a short job may as well stay in this process."""
         return self.workers is None and self._given is None and not (self.has_cluster or self.is_private)
 
+    def check_fits(self, needs: Needs) -> None:
+        """Refuse what a private Ray could never give. A cluster may yet get a larger node."""
+        if not self.in_process and not self.has_cluster and needs.cpus > (cores := self._private_cores()):
+            raise InputError(
+                f"cpus is {needs.cpus}, and this run has {cores}; lower it, raise workers, or use a cluster"
+            )
+
     def start(self) -> None:
         """Make sure that Ray is running."""
         import ray
 
         from raysim.cluster.attach import attached_ray, check_address
-        from raysim.cluster.private import private_ray
 
         if ray.is_initialized():
             joined = ray.get_runtime_context().gcs_address
@@ -84,9 +93,7 @@ class Session:
             return
         self._has_joined = True
         if self.address is None:
-            # More processes than that would only take memory from each other.
-            cores = local_workers(None)
-            self._stack.enter_context(private_ray(min(self.workers or cores, 4 * cores)))
+            self._stack.enter_context(private_ray(self._private_cores()))
             self.is_private = True
         else:
             self._stack.enter_context(attached_ray(check_address(self.address)))
@@ -99,13 +106,23 @@ class Session:
         *,
         warm_up: Callable[[], None] | None = None,
         recovery: Recovery[Piece] | None = None,
+        needs: Needs = Needs(),  # noqa: B008
+        can_end: bool = False,
     ) -> Iterator[Pool[Piece, Result]]:
         """A pool that runs `function(common, piece)`.
 
         `common` enters the object store once, and `warm_up` is called once on each node before any piece.
+        With `can_end`, work that would stay in this process goes to a fork of it, which can be killed.
         """
-        if self.in_process:
+        recovery = recovery or Recovery()
+        if self.in_process and not can_end:
             yield InProcess(function, common)
+            return
+        if self.in_process and CAN_FORK:
+            if warm_up:
+                warm_up()
+            with closing(Child(function, common, recovery)) as child:
+                yield child
             return
         self.start()
         from raysim.cluster.tasks import Tasks
@@ -113,6 +130,16 @@ class Session:
 
         work = Work(function, common, warm_up)
         limit = None if self.is_private else self.workers
-        tasks: Tasks[Piece, Result] = Tasks(work, recovery or Recovery(), limit, can_grow=not self.is_private)
+        tasks: Tasks[Piece, Result] = Tasks(work, recovery, limit, needs, can_grow=not self.is_private)
         with closing(tasks):
             yield tasks
+
+    def watch_subprocesses(self) -> None:
+        """If this process is killed, the programs that it starts from now on are ended too."""
+        if MARK not in os.environ:
+            self._stack.enter_context(variables({MARK: self._stack.enter_context(janitor())}))
+
+    def _private_cores(self) -> int:
+        """More processes than four a core would only take memory from each other."""
+        cores = local_workers(None)
+        return min(self.workers or cores, 4 * cores)

@@ -1,50 +1,32 @@
-"""Tell a user's own code from installed code, and send the former to workers that cannot import it."""
+"""Pickle a user's code and data so that they behave in another process as they do in this one."""
 
 import copyreg
 import functools
-import importlib.abc
-import os
-import site
+import io
+import pickle
+import random
 import sys
-import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.machinery import ModuleSpec
-from pathlib import Path
-from types import ModuleType
+from multiprocessing.reduction import ForkingPickler
+from types import FunctionType
 from typing import Any
 
-OWN_PACKAGES = ("raysim", "estimators")
-_Cached = type(functools.cache(len))
+import numpy as np
+
+from raysim.cluster.ownership import is_users_definition, is_users_module, users_modules
+
+COPIED_BYTES = 2**28
+"""Each worker gets its own writable copy of arrays up to this much in all, and shares the rest read-only."""
 
 
-def is_users_module(module: ModuleType) -> bool:
-    """A script, a notebook, or a Python file that is neither ours nor installed."""
-    attributes = vars(module)
-    name = attributes.get("__name__", "")
-    # A folder without an __init__.py has no file of its own.
-    file = attributes.get("__file__") or next(
-        (f"{path}/.py" for path in attributes.get("__path__") or ()), None
-    )
-    if name == "__main__":
-        return True
-    if not isinstance(file, str) or name.partition(".")[0] in OWN_PACKAGES:
-        return False
-    return file.endswith(".py") and is_users_file(file)
+def global_generator(index: int) -> Any:
+    """The one behind the functions of `random` (0) or of `numpy.random` (1)."""
+    return (random._inst, np.random.mtrand._rand)[index]
 
 
-def is_users_file(path: str) -> bool:
-    installed = {"site-packages", "dist-packages"} & set(path.split(os.sep))
-    return not (installed or path.startswith((*_library_folders(), "<frozen")))
-
-
-def users_modules() -> list[ModuleType]:
-    """Those that are imported now."""
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if isinstance(module, ModuleType) and is_users_module(module) and module.__name__ == name
-    ]
+def is_global_generator(value: Any) -> bool:
+    return value is global_generator(0) or value is global_generator(1)
 
 
 @contextmanager
@@ -54,15 +36,44 @@ def users_code_by_value() -> Iterator[None]:
 
     already = cloudpickle.cloudpickle.list_registry_pickle_by_value()
     modules = [module for module in users_modules() if module.__name__ not in already]
+    reducers: dict[Any, Callable[[Any], Any]] = {
+        type(functools.cache(len)): _reduce_cached,
+        random.Random: _reduce_generator,
+        np.random.RandomState: _reduce_generator,
+        random.SystemRandom: lambda _: (random.SystemRandom, ()),
+        np.ndarray: _array_reducer(),
+        np.lib.npyio.NpzFile: _reduce_archive,
+    }
+    before = dict(copyreg.dispatch_table)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
-    copyreg.pickle(_Cached, _reduce_cached)
+    copyreg.dispatch_table.update(reducers)
     try:
         yield
     finally:
-        del copyreg.dispatch_table[_Cached]
+        for kind in reducers.keys() - before.keys():
+            del copyreg.dispatch_table[kind]
+        copyreg.dispatch_table.update(before)
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def pickled_by_value(value: Any) -> bytes:
+    from ray import cloudpickle
+
+    with users_code_by_value():
+        return cloudpickle.dumps(value)
+
+
+def let_multiprocessing_send_by_value() -> None:
+    """It sends a function by its name, and one that came by value cannot be found under that."""
+
+    def reduce(_pickler: Any, value: Any) -> Any:
+        if isinstance(value, FunctionType | type) and is_users_definition(value):
+            return pickle.loads, (pickled_by_value(value),)
+        return NotImplemented
+
+    ForkingPickler.reducer_override = reduce  # type: ignore[method-assign]
 
 
 def _reduce_cached(cached: Any) -> Any:
@@ -77,38 +88,31 @@ def _cache_again(function: Any, parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
-class Sources(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """The text of the user's modules, for code that imports one as it runs on a machine that lacks it."""
+def _reduce_generator(generator: Any) -> Any:
+    """`random.random`, `numpy.random.normal` and a SciPy distribution each hold a global generator.
 
-    def __init__(self) -> None:
-        self._texts: dict[str, tuple[str, bytes]] = {}
-        for module in users_modules():
-            file = vars(module).get("__file__") or ""
-            if module.__name__ != "__main__" and Path(file).is_file():
-                self._texts[module.__name__] = (file, Path(file).read_bytes())
-        self._packages = {
-            name.rsplit(".", up)[0] for name in self._texts for up in range(1, name.count(".") + 1)
-        }
-
-    def install(self) -> None:
-        """Take the place of an earlier run's sources, and of the modules that came from them."""
-        for name, module in list(sys.modules.items()):
-            if isinstance(module, ModuleType) and isinstance(vars(module).get("__loader__"), Sources):
-                del sys.modules[name]
-        sys.meta_path[:] = [*(finder for finder in sys.meta_path if not isinstance(finder, Sources)), self]
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in self._texts and name not in self._packages:
-            return None
-        return ModuleSpec(name, self, is_package=name in self._packages)
-
-    def exec_module(self, module: ModuleType) -> None:
-        if module.__name__ in self._texts:  # else it is a folder without an __init__.py
-            module.__file__, text = self._texts[module.__name__]
-            exec(compile(text, module.__file__, "exec"), vars(module))
+    A copy of it would never be seeded, and all workers would draw the same numbers from theirs.
+    """
+    if is_global_generator(generator):
+        return global_generator, (int(generator is global_generator(1)),)
+    return generator.__reduce__()
 
 
-@functools.cache
-def _library_folders() -> tuple[str, ...]:
-    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return tuple({os.path.join(form, "") for folder in folders for form in (folder, Path(folder).resolve())})
+def _array_reducer() -> Callable[[np.ndarray], Any]:
+    """Protocol 5 leaves an array in Ray's object store, where it is read-only, and protocol 4 copies it."""
+    room = COPIED_BYTES
+
+    def reduce(array: np.ndarray) -> Any:
+        nonlocal room
+        is_copied = array.flags.writeable and array.nbytes <= room
+        room -= array.nbytes * is_copied
+        return array.__reduce_ex__(4 if is_copied else 5)
+
+    return reduce
+
+
+def _reduce_archive(archive: Any) -> Any:
+    """What `numpy.load` gives for an .npz file keeps that file open."""
+    content = io.BytesIO()
+    np.savez(content, **archive)
+    return np.load, (io.BytesIO(content.getvalue()), None, archive.allow_pickle)

@@ -1,18 +1,24 @@
 """A pool of Ray tasks that outlives its workers."""
 
+import functools
+import itertools
 import logging
 import math
+import os
 import time
 from collections import deque
 from typing import Any, Generic, NamedTuple
 
 import ray
 
+from estimators.errors import InputError
+from raysim.cluster.beacon import Beacon, Mark
 from raysim.cluster.demand import Demand
+from raysim.cluster.lookout import Lookout, beacon_folder
 from raysim.cluster.losses import Loss
-from raysim.cluster.pool import Piece, Recovery, Result
+from raysim.cluster.pool import Needs, Piece, Recovery, Result
 from raysim.cluster.whereabouts import Whereabouts
-from raysim.cluster.worker import Work, run_piece, send
+from raysim.cluster.worker import Work, run_piece, send, this_node
 
 logger = logging.getLogger(__name__)
 
@@ -22,32 +28,52 @@ _NOTICE_SECONDS = 10
 class _Attempt(NamedTuple, Generic[Piece]):
     piece: Piece
     losses: tuple[Loss, ...] = ()
+    ticket: int = 0
 
 
-def run_task(handle: list[ray.ObjectRef], piece: Any, whereabouts: Whereabouts | None) -> Any:
+def run_task(
+    handle: list[ray.ObjectRef], piece: Any, whereabouts: Whereabouts | None, key: str, ticket: int
+) -> Any:
     if whereabouts:
         whereabouts.note_this_task()
-    return run_piece(handle, piece)
+    with _beacon(key).lit(ticket):
+        return run_piece(handle, piece)
+
+
+@functools.lru_cache(maxsize=1)
+def _beacon(key: str) -> Beacon:
+    return Beacon(beacon_folder(key) / str(os.getpid()))
 
 
 class Tasks(Generic[Piece, Result]):
-    """One task a piece. `limit` caps how many run at once; without it they fill the cluster.
+    """One task a piece. `limit` caps the cores that they take; without it they fill the cluster.
 
     The autoscaler is shown demand as waiting tasks. Unlike `request_resources`, these add up over several
     runs, and vanish even if this process is killed, so no machine is paid for after it.
     """
 
-    def __init__(self, work: Work, recovery: Recovery[Piece], limit: int | None, *, can_grow: bool) -> None:
-        self._recovery, self._limit, self._can_grow = recovery, limit or math.inf, can_grow
+    def __init__(
+        self, work: Work, recovery: Recovery[Piece], limit: int | None, needs: Needs, *, can_grow: bool
+    ) -> None:
+        self._recovery, self._needs, self._can_grow = recovery, needs, can_grow
+        self._limit = max(1, limit // needs.cpus) if limit else math.inf
+        self._lookout, self._tickets = Lookout(), itertools.count(1)
+        self.marks: list[Mark] = []
+        self._given_up: list[tuple[Piece, Result]] = []
         self._handle = [send(work)]
         self._whereabouts = Whereabouts() if can_grow else None
         self._out: dict[ray.ObjectRef, _Attempt[Piece]] = {}  # in the order in which Ray starts them
         self._again: deque[_Attempt[Piece]] = deque()
-        self._nodes = _cores_by_node()
+        self._nodes = _cores_by_node(needs)
+        if not (self._nodes or can_grow):
+            free = ray.cluster_resources()["memory"]
+            raise InputError(
+                f"memory is {needs.memory:g}, and Ray has {free:.2g} bytes here; lower it, or use a cluster"
+            )
         self._demand = Demand()
         self._counted = self._cores_seen = time.monotonic()
         self._told = -math.inf
-        self._reserve(1)
+        self._reserve(needs.cpus)
 
     @property
     def slots(self) -> int:
@@ -71,7 +97,7 @@ class Tasks(Generic[Piece, Result]):
         while self._again and len(self._out) < self._window():
             self._start(self._again.popleft())
         # A wait costs in proportion to the pieces that are out, so it takes a share of them at a time.
-        ready, rest = ray.wait(list(self._out), num_returns=1 + len(self._out) // 64, timeout=0.5)
+        ready, rest = ray.wait(list(self._out), num_returns=1 + len(self._out) // 64, timeout=0.25)
         if ready and rest:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
         finished, lost = [], []
@@ -85,20 +111,39 @@ class Tasks(Generic[Piece, Result]):
             lost += [(attempt, Loss.NODE) for attempt in self._follow_nodes()]
         if lost:
             self._recover(lost)
+        if ready:
+            self._lookout.note_change()
+        tickets = {attempt.ticket for attempt in self._out.values()}
+        self.marks = [mark for mark in self._lookout.marks(self._nodes) if mark.ticket in tickets]
+        finished, self._given_up = finished + self._given_up, []
         return finished
+
+    def end(self, mark: Mark) -> Piece:
+        reference = next(key for key, attempt in self._out.items() if attempt.ticket == mark.ticket)
+        self._lookout.end(mark)
+        return self._out.pop(reference).piece
 
     def close(self) -> None:
         """Stop what still runs or waits, so that a Ray which outlives the run gets its cores back."""
+        for mark in self.marks:  # Ray would leave the programs that these have started
+            if mark.node == this_node():
+                self._lookout.end(mark)
         self._recall(keep=0)
+        self._lookout.close()
         if self._whereabouts:
             self._whereabouts.forget()
 
     def _window(self) -> float:
         """A waiting piece for each core hides the round trip."""
-        return min(max(2 * self.slots, self._demand.cores), self._limit)
+        return min(max(2 * self.slots, self._demand.cores // self._needs.cpus), self._limit)
 
     def _start(self, attempt: _Attempt[Piece]) -> None:
-        self._out[self._task.remote(self._handle, attempt.piece, self._whereabouts)] = attempt
+        ticket = next(self._tickets)
+        reference = self._task.remote(
+            self._handle, attempt.piece, self._whereabouts, self._lookout.key, ticket
+        )
+        self._out[reference] = attempt._replace(ticket=ticket)
+        self._lookout.note_change()
 
     def _recall(self, *, keep: int) -> None:
         """Take back all but the oldest pieces."""
@@ -110,11 +155,11 @@ class Tasks(Generic[Piece, Result]):
     def _reserve(self, cores: int) -> None:
         """Give each piece this many cores and their share of memory, also those that are already out."""
         self._recall(keep=0)
-        self._cores_each, self._task = cores, _declared(cores)
+        self._cores_each, self._task = cores, _declared(cores, self._needs.memory)
 
     def _follow_nodes(self) -> list[_Attempt[Piece]]:
         """Count the cores anew, and give up the pieces on nodes that have gone."""
-        before, self._nodes, self._counted = self._nodes, _cores_by_node(), time.monotonic()
+        before, self._nodes, self._counted = self._nodes, _cores_by_node(self._needs), time.monotonic()
         gone = before.keys() - self._nodes.keys()
         attempts = self._withdraw_from(gone) if gone else []
         if self._nodes:
@@ -122,7 +167,8 @@ class Tasks(Generic[Piece, Result]):
             if max(self._nodes.values()) < self._cores_each:
                 self._reserve(max(self._nodes.values()))
         elif self._counted - self._cores_seen > _NOTICE_SECONDS:
-            logger.warning("The cluster has no cores at present. Waiting for a node to join.")
+            lacking = "cores" if self._needs == Needs() else f"node with {self._needs}"
+            logger.warning("The cluster has no %s at present. Waiting for a node to join.", lacking)
             self._cores_seen = math.inf
         return attempts
 
@@ -138,7 +184,7 @@ class Tasks(Generic[Piece, Result]):
             if (task := reference.task_id().hex()) not in running:
                 ray.cancel(reference, force=True)
                 (attempts.append if task in stranded else self._again.appendleft)(self._out.pop(reference))
-        self._task = _declared(self._cores_each)
+        self._task = _declared(self._cores_each, self._needs.memory)
         return attempts
 
     def _recover(self, lost: list[tuple[_Attempt[Piece], Loss]]) -> None:
@@ -164,15 +210,24 @@ class Tasks(Generic[Piece, Result]):
             pieces = self._recovery.split(attempt.piece, out_of_memory=loss is Loss.MEMORY)
         losses = (*attempt.losses, loss) if len(pieces) == 1 else ()
         if losses.count(loss) >= loss.value:
-            raise loss.final(self._recovery.describe(attempt.piece))
+            error = loss.final(self._recovery.describe(attempt.piece))
+            if loss is Loss.NODE:
+                raise error
+            self._given_up.append((attempt.piece, self._recovery.give_up(attempt.piece, error)))
+            return []
         return [_Attempt(piece, losses) for piece in pieces]
 
 
-def _declared(cores: int) -> Any:
+def _declared(cores: int, memory: float | None) -> Any:
     """With a queue of its own. Unless it may not retry at all, Ray retries for ever when memory runs out."""
-    return ray.remote(num_cpus=cores, max_retries=0)(run_task)
+    return ray.remote(num_cpus=cores, memory=int(memory or 0), max_retries=0)(run_task)
 
 
-def _cores_by_node() -> dict[str, int]:
-    cores = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]}
-    return {node: count for node, count in cores.items() if count}
+def _cores_by_node(needs: Needs) -> dict[str, int]:
+    """Those that such pieces can use, on the nodes that have room for one."""
+    cores = {}
+    for node in filter(lambda node: node["Alive"], ray.nodes()):
+        has = node["Resources"]
+        fitting = has.get("memory", 0) // needs.memory if needs.memory else math.inf
+        cores[node["NodeID"]] = int(min(has.get("CPU", 0), fitting * needs.cpus))
+    return {node: count for node, count in cores.items() if count >= needs.cpus}

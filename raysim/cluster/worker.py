@@ -13,8 +13,11 @@ import ray
 
 import raysim
 from estimators.errors import InputError
+from raysim.cluster.ownership import OWN_PACKAGES
 from raysim.cluster.pool import WorkerError
-from raysim.cluster.shipping import OWN_PACKAGES, Sources, users_code_by_value
+from raysim.cluster.settings import ProcessSettings
+from raysim.cluster.shipping import let_multiprocessing_send_by_value, users_code_by_value
+from raysim.cluster.sources import Sources
 
 _DECIDE_ROWS = ("numpy", "scipy", "igraph", "numba")
 
@@ -32,6 +35,7 @@ class Parcel(NamedTuple):
 
     work: ray.ObjectRef
     sources: Sources
+    settings: ProcessSettings
     node: str
     files: list[str]
     installation: dict[str, str]
@@ -54,10 +58,13 @@ def send(work: Work) -> ray.ObjectRef:
     """Returns the reference that `run_piece` needs."""
     own = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in OWN_PACKAGES]
     files = [os.path.relpath(module.__file__, _root()) for module in own if module.__file__]
-    return ray.put(Parcel(put_with_users_code(work), Sources(), _node(), files, _installation(files)))
+    parcel = Parcel(
+        put_with_users_code(work), Sources(), ProcessSettings(), this_node(), files, _installation(files)
+    )
+    return ray.put(parcel)
 
 
-_unpacked: dict[str, Work] = {}
+_unpacked: dict[str, tuple[Work, ProcessSettings]] = {}
 
 
 def run_piece(handle: list[ray.ObjectRef], piece: Any) -> Any:
@@ -67,19 +74,22 @@ def run_piece(handle: list[ray.ObjectRef], piece: Any) -> Any:
     if key not in _unpacked:
         _unpacked.clear()
         parcel = ray.get(reference)
-        if parcel.node != _node():
+        if parcel.node != this_node():
             _check_installation(parcel)
         parcel.sources.install()
+        let_multiprocessing_send_by_value()
         work = ray.get(parcel.work)
         if work.warm_up:
             once_a_node(key, work.warm_up)
-        _unpacked[key] = work
-    return _unpacked[key].function(_unpacked[key].common, piece)
+        _unpacked[key] = work, parcel.settings
+    work, settings = _unpacked[key]
+    with settings.applied():
+        return work.function(work.common, piece)
 
 
 def once_a_node(key: str, warm_up: Callable[[], None]) -> None:
     """The first worker compiles while the others wait, and then they load what it has cached."""
-    done = Path(ray._private.worker.global_worker.node.get_session_dir_path(), f"warm-{key}-{_node()}")
+    done = session_folder() / f"warm-{key}-{this_node()}"
     with filelock.FileLock(done.with_suffix(".lock")):
         if not done.exists():
             warm_up()
@@ -108,5 +118,10 @@ def _root() -> Path:
     return Path(raysim.__file__).parent.parent
 
 
-def _node() -> str:
+def session_folder() -> Path:
+    """Ray's own, on this machine."""
+    return Path(ray._private.worker.global_worker.node.get_session_dir_path())
+
+
+def this_node() -> str:
     return str(ray.get_runtime_context().get_node_id())

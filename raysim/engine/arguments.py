@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from raysim.cluster.shipping import OWN_PACKAGES
+from raysim.cluster.ownership import OWN_PACKAGES
+from raysim.cluster.shipping import is_global_generator
 from raysim.engine.experiment import Point
+from raysim.engine.generators import is_generator
 from raysim.store.columns import is_plain
 
 
@@ -26,6 +28,9 @@ def fresh_arguments(point: Point) -> Callable[[], Point]:
 
 
 def _is_shared(value: Any) -> bool:
+    """A copy of a random generator would give every realization the same numbers."""
+    if is_generator(value) or is_global_generator(value):
+        return True
     library = type(value).__module__.partition(".")[0]
     is_decorated = library == "numba" or type(value).__name__ == "_lru_cache_wrapper"
     return isinstance(value, type | FunctionType | ModuleType) or library in OWN_PACKAGES or is_decorated

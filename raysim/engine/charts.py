@@ -19,6 +19,8 @@ class Chart:
     log_y: bool = False
     shared_scale: bool = True
     """If False, each column of panels has a vertical scale of its own."""
+    along: str | None = None
+    """For a list: another list output, such as its times, to draw it against instead of its positions."""
     name: str | None = None
     """The files' name without a suffix; by default the measure's."""
 

@@ -11,7 +11,8 @@ from estimators.errors import InputError, check_choice
 from raysim.engine.matching import matches
 from raysim.engine.measures import TAIL, Mean, Measure, Quantile, student_interval
 from raysim.engine.summary import as_floats
-from raysim.store.parts import POINT, REALIZATION, Parts, Spans
+from raysim.store.columns import POINT, REALIZATION
+from raysim.store.parts import Parts, Spans
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,5 +1,6 @@
 """Space-filling designs, to pass to a sweep as its `points`."""
 
+import logging
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from estimators.errors import InputError, check_integer, check_number
+from raysim.engine.names import name_of
 from raysim.engine.points import MAX_POINTS
+
+logger = logging.getLogger(__name__)
 
 Ranges = Mapping[str, Any]
 
@@ -41,12 +45,24 @@ def _sample(sampler: Any, ranges: Ranges, count: int, seed: int) -> list[dict[st
     count, seed = check_integer("count", count, 1, MAX_POINTS), check_integer("seed", seed, 0)
     shares = dict(zip(sorted(ranges), sampler(len(ranges), rng=seed).random(count).T, strict=True))
     columns = [_scaled(name, span, shares[name]) for name, span in ranges.items()]
+    distinct = len({tuple(map(repr, values)) for values in zip(*columns, strict=True)})
+    if distinct < count:
+        logger.warning(
+            "The design's %s points are only %s different ones, and each is run once. A list is a set of "
+            "choices; a range is a tuple (low, high).",
+            *(f"{count:,}", f"{distinct:,}"),
+        )
     return [dict(zip(ranges, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
 def _scaled(name: str, span: Any, shares: np.ndarray) -> list[Any]:
-    if hasattr(span, "ppf"):
-        values = span.ppf(shares)
+    if quantile := getattr(span, "ppf", None):
+        with np.errstate(all="ignore"):
+            values = np.asarray(quantile(shares))
+        if values.shape != shares.shape or not np.isfinite(values).all():
+            raise InputError(
+                f"the range of {name} is {name_of(span)}, which gives no numbers; check its parameters"
+            )
         return (values.astype(int) if hasattr(span, "pmf") else values).tolist()
     if isinstance(span, list | range) and span:
         return [span[int(share * len(span))] for share in shares]

@@ -30,6 +30,8 @@ class Parameter:
     default: Any = REQUIRED
     label: str | None = None
     """If set, the value is a list with a row for each item. Rows and points carry it under this name."""
+    declared: Callable[[Any], Mapping[str, str]] | None = None
+    """For a checked value that names code, that code's version, as in `Experiment.declared`."""
 
 
 class Experiment(ABC):
@@ -40,6 +42,8 @@ class Experiment(ABC):
 
     name: str
     parameters: Mapping[str, Parameter]
+    declared: Mapping[str, str] = MappingProxyType({})
+    """Versions of code that no fingerprint sees, such as {"the solver": "version 2"}."""
     shared: Sequence[str] = ()
     """The parameters on which shared work depends. All points of a batch agree on them."""
     measures: Sequence[Measure] = ()
@@ -58,7 +62,7 @@ class Experiment(ABC):
 
     @abstractmethod
     def run(self, streams: Streams, batch: Any) -> Columns:
-        """Map each output's name to an array or list with one number, boolean or text for each point."""
+        """Map each output's name to an array or list with one value, which may be a list, for each point."""
 
     def replay(self, streams: Streams, point: Point) -> Replay:
         """One row's outputs again. Return a subclass of `Replay` to show what lay behind them too."""

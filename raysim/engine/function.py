@@ -8,11 +8,12 @@ from estimators.errors import InputError
 from raysim.engine.arguments import fresh_arguments
 from raysim.engine.experiment import REQUIRED, Columns, Experiment, Parameter, Point
 from raysim.engine.names import name_of
+from raysim.engine.outputs import as_row
 from raysim.engine.streams import Streams
 
 
 class FunctionExperiment(Experiment):
-    """`function(rng, **point)` returns one row as a dict. `given` are the names that the sweep sets."""
+    """`function(rng, **point)` returns a row, or several. `given` are the names that the sweep sets."""
 
     def __init__(self, function: Callable[..., Mapping[str, Any]], given: Collection[str]) -> None:
         self.function = function
@@ -37,9 +38,10 @@ class FunctionExperiment(Experiment):
 
     def run(self, streams: Streams, batch: Callable[[], Point]) -> Columns:
         row = self.function(streams.rng_for_user(), **batch())
-        if not isinstance(row, Mapping) or not row:
-            raise InputError(f'{self.name} returned {name_of(row)}; return a dict such as {{"x": 1.5}}')
-        return {name: (value,) for name, value in row.items()}
+        return {
+            name: (value,)
+            for name, value in (row if type(row) is dict and row else as_row(self.name, row)).items()
+        }
 
 
 def as_experiment(experiment: Any, given: Collection[str]) -> Experiment:

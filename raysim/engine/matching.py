@@ -7,32 +7,33 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError
-from raysim.engine.fingerprint import fingerprint
+from raysim.engine.identity.fingerprint import Fingerprint
 from raysim.engine.names import name_of
+from raysim.engine.points import as_python
 from raysim.store.columns import is_plain
 from raysim.store.manifest import Manifest
 
 
 def as_stored(manifest: Manifest, name: str, value: Any) -> Any:
     """What the rows call a value. An object is known by its content first: all lambdas have one name."""
-    value = value.item() if isinstance(value, np.generic) else value
+    value = as_python(value)
     if is_plain(value):
         return value
-    content = fingerprint(value)
-    for key, contents in manifest.inputs.items():
-        if key.startswith(f"{name} ") and content in contents:
+    known, content = manifest.fingerprints(), list(Fingerprint(value).names.values())
+    for key, names in known.items():
+        if key.startswith(f"{name} ") and content == list(names.values()):
             return key.removeprefix(f"{name} ")
-    if f"{name} {name_of(value)} (2)" in manifest.inputs:
-        raise InputError(
-            f"several values of {name} are called {name_of(value)}; name one as the summary does"
-        )
-    return name_of(value)
+    called = name_of(value, as_in_format_1=manifest.first_format == 1)
+    if f"{name} {called} (2)" in known:
+        raise InputError(f"several values of {name} are called {called}; name one as the summary does")
+    return called
 
 
 def matches(values: pa.ChunkedArray, name: str, wanted: Any) -> np.ndarray:
     """Where a parameter's column has a plain value, given as itself or as text."""
     known = values.unique().to_pylist()
-    same = [value for value in known if value == wanted or str(value) == str(wanted)]
+    texts = {str(wanted), f"{wanted} 00:00:00"}  # a day is stored as its midnight
+    same = [value for value in known if value == wanted or str(value) in texts]
     if not same:
         try:
             same = [value for value in known if math.isclose(float(value), float(wanted))]

@@ -2,28 +2,59 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 _ADDRESS = re.compile(r" (object )?at 0x[0-9a-fA-F]+")
-_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
-_LONGEST = 80
+_SHORT, _LONG = 80, 1000
+"""Letters in the name of an array, a table or a graph, and in that of anything else."""
+_DEEPEST, _LEGIBLE = 4, 40
 
 
-def name_of(value: Any) -> str:
-    """One short line that is the same in every process."""
+def name_of(value: Any, *, as_in_format_1: bool = False) -> str:
+    """One line that is the same in every process. A folder begun in format 1 keeps that format's names."""
+    name = functools.partial(name_of, as_in_format_1=as_in_format_1)
     if isinstance(value, functools.partial):
-        keywords = [f"{key}={name_of(argument)}" for key, argument in value.keywords.items()]
-        text = f"{name_of(value.func)}({', '.join([*map(name_of, value.args), *keywords])})"
+        text = _call(name(value.func), value.args, value.keywords, name)
     elif isinstance(value, set | frozenset):
-        text = "{" + ", ".join(sorted(map(name_of, value))) + "}"
+        text = "{" + ", ".join(sorted(map(name, value))) + "}"
     elif callable(value) and hasattr(value, "__name__"):
         text = value.__name__
+    elif not as_in_format_1 and (_is_frozen(value) or type(value) in (dict, list, tuple)):
+        text = " ".join(_ADDRESS.sub("", _spelled(value)).split())
     elif type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__:
         text = type(value).__name__
     else:
         text = " ".join(_ADDRESS.sub("", str(value)).split())
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    longest = _SHORT if as_in_format_1 or hasattr(value, "shape") or hasattr(value, "degree") else _LONG
+    return text if len(text) <= longest else text[: longest - 3] + "..."
+
+
+def _is_frozen(value: Any) -> bool:
+    return type(value).__name__.endswith("_frozen") and hasattr(value, "kwds")
+
+
+def _spelled(value: Any, depth: int = 0) -> str:
+    """As `repr`, but a frozen SciPy distribution, which prints as an address, is written as it was made."""
+    inner = functools.partial(_spelled, depth=depth + 1)
+    if _is_frozen(value):
+        return _call(value.dist.name, value.args, value.kwds, name_of)
+    if type(value) not in (dict, list, tuple):
+        return repr(value)
+    if depth > _DEEPEST:
+        return "..."
+    if type(value) is dict:
+        return "{" + ", ".join(f"{key!r}: {inner(item)}" for key, item in islice(value.items(), _LONG)) + "}"
+    items = ", ".join(map(inner, value[:_LONG]))
+    return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
+
+
+def _call(
+    function: str, arguments: Iterable[Any], keywords: Mapping[str, Any], name: Callable[[Any], str]
+) -> str:
+    items = [*map(name, arguments), *(f"{key}={name(item)}" for key, item in keywords.items())]
+    return f"{function}({', '.join(items)})"
 
 
 def shown(value: Any) -> str:
@@ -34,12 +65,20 @@ def shown(value: Any) -> str:
 
 
 def in_reading_order(values: Iterable[Any]) -> list[Any]:
-    """Sorted, with the numbers within texts by their size, and missing values last."""
+    """Numbers and dates by size, texts in the order in which they come, and missing values last."""
 
     def key(value: Any) -> tuple[Any, ...]:
-        if isinstance(value, str):
-            pieces = _NUMBER.split(value)
-            return 1, [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
-        return (2,) if value is None or value != value else (0, value)
+        return (1,) if isinstance(value, str) else (2,) if value is None or value != value else (0, value)
 
     return sorted(values, key=key)
+
+
+def told_apart(values: Sequence[Any]) -> list[str]:
+    """`shown` of each. Long names lose the items that all of them have, and so keep what differs."""
+    texts = list(map(shown, values))
+    if len(texts) < 2 or max(map(len, texts)) <= _LEGIBLE:
+        return texts
+    items = [re.split(r"(?<=[,({\[]) ?|(?=[)}\]]$)", text) for text in texts]
+    common = set.intersection(*map(set, items))
+    short = [" ".join(item for item in each if item not in common).rstrip(",") for each in items]
+    return short if all(short) and len(set(short)) == len(set(texts)) else texts

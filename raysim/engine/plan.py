@@ -2,19 +2,21 @@
 
 import math
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from raysim.cluster.session import local_workers
-from raysim.engine.results import points_table
-from raysim.engine.runner import job_of, manifest_of
+from raysim.engine.continuation import manifest_of
+from raysim.engine.identity.reading import read_code
+from raysim.engine.identity.remaking import Remaker
+from raysim.engine.job import Job
+from raysim.engine.opening import Opening, WayOn, job_of
 from raysim.engine.scheduler import missing_blocks
-from raysim.engine.shards import Job, Shard, run_shard
 from raysim.store.coverage import Block, Coverage
 from raysim.store.folder import Folder
-from raysim.store.parts import Parts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,18 +48,24 @@ class Plan:
         )
 
 
-def plan_sweep(sweep: "Sweep", folder: Folder | None, workers: int | None) -> Plan:
+def plan_sweep(sweep: "Sweep", folder: Folder | None, workers: int | None, way_on: WayOn) -> Plan:
     """Time a few realizations of a random sample of the missing blocks, here. Nothing is written."""
-    workers, manifest, coverage = local_workers(workers), manifest_of(sweep), Coverage()
-    points = points_table(manifest).to_pandas()
-    if folder is not None:
-        parts = Parts(folder)
-        manifest, coverage = manifest.continuing(folder, has_rows=bool(parts)), parts.coverage
-    spans = dict.fromkeys(sweep.expanded.values, (0, sweep.realizations))
-    blocks = missing_blocks(sweep.expanded.grouped(sweep.protocol.shared), spans, coverage)
+    workers, manifest = max(1, local_workers(workers) // sweep.cpus), manifest_of(sweep)
+    if folder is None:
+        job, coverage = (
+            job_of(sweep, sweep.expanded, manifest, read_code(sweep.protocol, sweep.expanded)),
+            Coverage(),
+        )
+    else:
+        opening = Opening(sweep, folder, way_on)
+        job, coverage = opening.job, opening.parts.coverage
+    spans = dict.fromkeys(job.points.values, (0, sweep.realizations))
+    blocks = missing_blocks(job.points.grouped(sweep.protocol.shared), spans, coverage)
     missing = sum(block.rows for block in blocks)
-    seconds = _core_seconds(job_of(sweep, manifest), blocks) / workers if blocks else 0.0
-    return Plan(points, len(spans) * sweep.realizations, missing, workers, seconds)
+    seconds = _core_seconds(job, blocks) / workers if blocks else 0.0
+    return Plan(
+        manifest.points_table().to_pandas(), len(spans) * sweep.realizations, missing, workers, seconds
+    )
 
 
 def _core_seconds(job: Job, blocks: list[Block]) -> float:
@@ -67,15 +75,23 @@ def _core_seconds(job: Job, blocks: list[Block]) -> float:
     for index in np.random.default_rng(0).permutation(len(blocks)):
         block, cost = blocks[index], math.inf
         for budget in (0, _TIMING_SECONDS / 2 / len(blocks)):  # the first realization pays for imports
-            part, spent, error = run_shard(
-                job, Shard((block._replace(stop=min(block.stop, block.start + 1000)),), budget)
-            )
-            if error or part is None:
-                raise error or AssertionError("a shard always runs one realization")
-            cost = spent[0] / part.blocks[0].rows
-            if spent[0] > _TIMING_SECONDS:
+            spent, timed = _timed(job, block._replace(stop=min(block.stop, block.start + 1000)), budget)
+            cost = spent / timed
+            if spent > _TIMING_SECONDS:
                 break
         seconds, rows = seconds + cost * block.rows, rows + block.rows
         if time.monotonic() > deadline:
             break
     return seconds / rows * sum(block.rows for block in blocks)
+
+
+def _timed(job: Job, block: Block, budget: float) -> tuple[float, int]:
+    """The seconds that the block's first rows took, and their number."""
+    remaker = Remaker(job)
+    with closing(remaker.in_a_fork(job.timeout) if job.timeout else remaker.in_this_process()):
+        making = remaker.make([block], budget)
+    if making is None:
+        return job.timeout or 0, 1
+    if making.failures and not job.goes_on:
+        raise making.failures[0].error(job.experiment.name, job.place(*making.failures[0][:2]))
+    return making.outcome.seconds[0], making.outcome.done[0].rows

@@ -1,21 +1,23 @@
 """From a sweep's grid, points and fixed values to the checked list of what it runs."""
 
-import hashlib
+import dataclasses
 import itertools
-import json
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from estimators.errors import InputError, check_choice
 from raysim.engine.experiment import REQUIRED, Experiment, Point
-from raysim.engine.fingerprint import Fingerprint
+from raysim.engine.identity.fingerprint import Fingerprint
 from raysim.engine.names import name_of
-from raysim.store.columns import is_plain
-from raysim.store.parts import POINT, REALIZATION
+from raysim.store.code import Names, is_hash
+from raysim.store.columns import POINT, REALIZATION, column, is_plain, point_id
+from raysim.store.manifest import Manifest
 
 MAX_POINTS = 1_000_000
 _RESERVED = (POINT, REALIZATION, "realizations")
@@ -33,6 +35,8 @@ class Points:
     stored: dict[int, list[Any]]
     inputs: dict[str, Any]
     """The values that are stored by name, under "column name"."""
+    declared: dict[str, Names] = field(default_factory=dict)
+    """The versions of the values that name our own code, under the same keys."""
 
     def grouped(self, columns: Iterable[str]) -> list[tuple[int, ...]]:
         """The ids of the points that agree on these columns, a tuple for each set of values."""
@@ -42,9 +46,69 @@ class Points:
             groups.setdefault(repr([stored[position] for position in positions]), []).append(point)
         return list(map(tuple, groups.values()))
 
-    def describe(self, point: int) -> str:
-        pairs = zip(self.columns, self.stored[point], strict=True)
-        return ", ".join(f"{name}={value}" for name, value in pairs) or "the only point"
+    def dates(self) -> list[str]:
+        """The columns that hold nothing but dates."""
+        dated = {key for key, value in self.inputs.items() if _is_date(value)}
+        return [
+            name
+            for position, name in enumerate(self.columns if dated else ())
+            if (
+                keys := {
+                    f"{name} {each[position]}" for each in self.stored.values() if each[position] is not None
+                }
+            )
+            and keys <= dated
+        ]
+
+    def as_in(self, manifest: Manifest) -> "Points":
+        """With the names and the ids that a folder has for them."""
+        names = self._names_in_format_1() if manifest.first_format == 1 else {}
+        if not names and (
+            self.values.keys() <= manifest.points.keys() or not (manifest.added or manifest.first_format == 1)
+        ):
+            return self
+        known = manifest.ids_by_value()
+        inputs = {
+            f"{names[key][0]} {names[key][1]}" if key in names else key: item
+            for key, item in self.inputs.items()
+        }
+        aligned = dataclasses.replace(self, values={}, stored={}, inputs=inputs)
+        for point, values in self.stored.items():
+            pairs = zip(self.columns, values, strict=True)
+            stored = [names.get(f"{name} {value}", (name, value))[1] for name, value in pairs]
+            by_value = point_id(self.columns, stored)
+            there = known.get(by_value, by_value)
+            aligned.values[there], aligned.stored[there] = self.values[point], stored
+        return aligned
+
+    def with_those_of(self, manifest: Manifest) -> "Points":
+        """Also the folder's other points, unless they have an object that this sweep does not."""
+        lacking = {
+            key
+            for key, names in manifest.fingerprints().items()
+            if key not in self.inputs and key not in self.declared and any(map(is_hash, names.values()))
+        }
+        order = [manifest.parameters.index(name) for name in self.columns]
+        joined = dataclasses.replace(self, values=dict(self.values), stored=dict(self.stored))
+        for point in manifest.points.keys() - self.values.keys():
+            stored = [manifest.points[point][position] for position in order]
+            keys = [f"{name} {value}" for name, value in zip(self.columns, stored, strict=True)]
+            if lacking.isdisjoint(keys):
+                joined.stored[point] = stored
+                joined.values[point] = dict(
+                    zip(self.columns, map(self.inputs.get, keys, stored), strict=True)
+                )
+        return joined
+
+    def _names_in_format_1(self) -> dict[str, tuple[str, str]]:
+        """For each input that had another name then, its column and that name."""
+        names, namesakes = {}, Counter[tuple[str, str]]()
+        for key, value in self.inputs.items():
+            home = max((name for name in self.columns if key.startswith(f"{name} ")), key=len)
+            name = name_of(value, as_in_format_1=True)
+            namesakes[home, name] += 1
+            names[key] = home, name if namesakes[home, name] == 1 else f"{name} ({namesakes[home, name]})"
+        return {key: pair for key, pair in names.items() if key != " ".join(pair)}
 
 
 def expand(
@@ -60,7 +124,7 @@ def expand(
         [choice for value in values for choice in checker.choices(name, value)]
         for name, values in grid.items()
     ]
-    expanded = Points(columns, {}, {}, checker.inputs)
+    expanded = Points(columns, {}, {}, checker.inputs, checker.declared)
     count = 0
     for explicit in points:
         settings = {**unset, **fixed, **explicit}
@@ -79,14 +143,8 @@ def expand(
                 expanded.values[point] = {column: chosen[column][0] for column in columns}
                 expanded.stored[point] = stored
                 experiment.check(expanded.values[point])
+    checker.check_distinct()
     return expanded
-
-
-def point_id(columns: Sequence[str], stored: Sequence[Any]) -> int:
-    """A hash of a point's stored values, in which 1, 1.0 and True are one value."""
-    whole = [int(value) if type(value) in (float, bool) and value % 1 == 0 else value for value in stored]
-    text = json.dumps(sorted(zip(columns, whole, strict=True)))
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
 
 
 class _Checker:
@@ -94,6 +152,7 @@ class _Checker:
 
     def __init__(self, experiment: Experiment) -> None:
         self.inputs: dict[str, Any] = {}
+        self.declared: dict[str, Names] = {}
         self._parameters = experiment.parameters
         self._checked: dict[tuple[str, int], tuple[Any, _Choice]] = {}
         self._names: dict[tuple[str, str], dict[str, str]] = {}
@@ -106,12 +165,24 @@ class _Checker:
             raise InputError(f"{name} is empty; give at least one")
         return [self._choice(name, item) for item in items]
 
+    def check_distinct(self) -> None:
+        """Refuse different values that one column would hold as the same, such as False and 0."""
+        by_column: dict[str, dict[tuple[type, Any], None]] = {}
+        for _, choice in self._checked.values():
+            for name, (_, stored) in choice.items():
+                by_column.setdefault(name, {})[type(stored), stored] = None
+        for name, values in by_column.items():
+            if len({kind for kind, _ in values} - {type(None)}) > 1:
+                check_stored_apart(name, [value for _, value in values])
+
     def _choice(self, name: str, given: Any) -> _Choice:
         if (name, id(given)) not in self._checked:
             parameter = self._parameters[name]
             column = parameter.label or name
-            value = parameter.check(column, given.item() if isinstance(given, np.generic) else given)
+            value = parameter.check(column, as_python(given))
             stored = value if is_plain(value) else self._name(column, value)
+            if parameter.declared and (declared := parameter.declared(value)):
+                self.declared[f"{column} {stored}"] = dict(declared)
             self._checked[name, id(given)] = (
                 given,
                 {column: (value, stored)},
@@ -126,6 +197,36 @@ class _Checker:
         name = namesakes.setdefault(content.text if content.is_whole else str(id(value)), numbered)
         self.inputs.setdefault(f"{column} {name}", value)
         return name
+
+
+def as_python(value: Any) -> Any:
+    """A NumPy scalar as Python's. Left to NumPy, a time in nanoseconds would become an integer."""
+    if not isinstance(value, np.generic):
+        return value
+    if value.dtype.kind in "mM" and isinstance(value.item(), int):
+        import pandas as pd
+
+        return pd.Timestamp(value) if value.dtype.kind == "M" else pd.Timedelta(value)
+    return value.item()
+
+
+def check_stored_apart(name: str, values: Sequence[Any]) -> None:
+    """1 and 1.0 are one value. 1, True and "1" are three, which one column cannot tell apart."""
+    seen: dict[Any, Any] = {}
+    for value, stored in zip(values, column(values).to_pylist(), strict=True):
+        for key in {stored, value}:
+            first = seen.setdefault(key, value)
+            if type(first) is not type(value) and {type(first), type(value)} != {int, float}:
+                raise InputError(
+                    f"{name} has both {first!r} and {value!r}, which its column cannot tell apart; "
+                    "give one of them another value, such as None or a word"
+                )
+
+
+def _is_date(value: Any) -> bool:
+    return (
+        isinstance(value, date) and not getattr(value, "tzinfo", None) and not getattr(value, "nanosecond", 0)
+    )
 
 
 def _check_names(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from estimators.errors import InputError
+from raysim.engine.outputs import cell_of, column_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,4 +32,4 @@ class Replay:
 
 def only_row(columns: Any) -> dict[str, Any]:
     """The outputs of a batch of one point, as plain values."""
-    return {name: value.item() if hasattr(value, "item") else value for name, (value,) in columns.items()}
+    return {name: column_of(name, [cell_of(name, value)])[0].as_py() for name, (value,) in columns.items()}

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice, check_integer
-from raysim.engine.fingerprint import fingerprint
+from raysim.engine.identity.reading import read_code
 from raysim.engine.matching import as_stored, matches
+from raysim.engine.points import Points
 from raysim.engine.replay import Replay
-from raysim.engine.results import Results, points_table
-from raysim.engine.streams import Streams, global_state_kept
-from raysim.store.columns import column, is_plain
+from raysim.engine.results import Results
+from raysim.engine.shards import replayed
+from raysim.store.agreement import Difference, are_same
+from raysim.store.code import EXPERIMENT, changed_names, listed
+from raysim.store.columns import DATE, REALIZATION, is_plain
+from raysim.store.coverage import Block
 from raysim.store.manifest import Manifest
-from raysim.store.parts import POINT, REALIZATION
 
 if TYPE_CHECKING:
     from raysim.engine.sweep import Sweep
@@ -39,24 +41,25 @@ def replay_row(
     if REALIZATION not in wanted:
         raise InputError(f"no {REALIZATION} is named; give its number, as in {REALIZATION}=0")
     realization = check_integer(REALIZATION, wanted.pop(REALIZATION), 0, 2**62)
-    point = _find_point(sweep, manifest, wanted)
+    points = sweep.expanded.as_in(manifest)
+    point = _find_point(sweep, points, manifest, wanted)
     stored = _stored_outputs(results, point, realization)
-    if check and stored is None:
+    if check and stored is None and results.parts.failed.missing(point, realization, realization + 1):
         raise InputError(
             f"{results.folder} has {results.parts.coverage.count(point):,} realizations of that point, "
             f"counted from 0, and not number {realization}; to run it anyway, use check=False or --no-check"
         )
-    changed = _changed(sweep, manifest, point)
-    with global_state_kept():
-        replay = sweep.protocol.replay(Streams(manifest.seed, realization), sweep.expanded.values[point])
-    if check and (difference := _difference(stored or {}, replay.row)):
+    changed = _changed(sweep, points, manifest, point)
+    replay = replayed(sweep.protocol, manifest.seed, realization, points.values[point])
+    if check and (difference := _difference(stored, replay.row, manifest)):
         cause = f"{changed} has changed" if changed else "it depends on more than its rng and parameters"
         raise InputError(
             f"the replay gives {difference}, so {cause}; to see it anyway, use check=False or --no-check"
         )
     if changed:
         logger.warning("Since the folder was made, %s has changed.", changed)
-    parameters = dict(zip(sweep.expanded.columns, sweep.expanded.stored[point], strict=True))
+    parameters = dict(zip(points.columns, points.stored[point], strict=True))
+    parameters |= {name: pa.scalar(parameters[name]).cast(DATE).as_py() for name in manifest.dates}
     return dataclasses.replace(replay, row=parameters | {REALIZATION: realization} | replay.row)
 
 
@@ -75,15 +78,15 @@ def _naming_part(row: Any, manifest: Manifest) -> dict[str, Any]:
     return {name: None if value != value else value for name, value in named.items()}  # pandas' NaN for None
 
 
-def _find_point(sweep: "Sweep", manifest: Manifest, wanted: Mapping[str, Any]) -> int:
-    table, ids = points_table(manifest), np.array(list(manifest.points))
+def _find_point(sweep: "Sweep", points: Points, manifest: Manifest, wanted: Mapping[str, Any]) -> int:
+    table, ids = manifest.points_table(), np.array(list(manifest.points))
     chosen = np.ones(len(ids), bool)
     for name, value in wanted.items():
         name = check_choice("parameter", name, manifest.parameters)
         chosen &= matches(table[name], name, as_stored(manifest, name, _checked(sweep, name, value)))
     if not chosen.any():
         raise InputError("no point has all of those values; see the summary for those that exist")
-    chosen &= np.isin(ids, list(sweep.expanded.values))
+    chosen &= np.isin(ids, list(points.values))
     if not chosen.any():
         raise InputError("the sweep no longer has that point; give the sweep that made it")
     if chosen.sum() > 1:
@@ -105,38 +108,32 @@ def _checked(sweep: "Sweep", name: str, value: Any) -> Any:
 
 
 def _stored_outputs(results: Results, point: int, realization: int) -> dict[str, Any] | None:
-    naming = (POINT, REALIZATION, *results.manifest.parameters)
-    outputs = [name for name in results.parts.schema.names if name not in naming]
-    for table in results.parts.tables({point: (realization, realization + 1)}, outputs):
-        for row in table.to_pylist():
-            return {name: row[name] for name in outputs}
+    """None if the row is absent or has failed."""
+    outputs = [field.name for field in results.manifest.outputs(results.parts.schema)]
+    for row in results.parts.rows_in([Block((point,), realization, realization + 1)], outputs).to_pylist():
+        return {name: row[name] for name in outputs}
     return None
 
 
-def _changed(sweep: "Sweep", manifest: Manifest, point: int) -> str | None:
+def _changed(sweep: "Sweep", points: Points, manifest: Manifest, point: int) -> str | None:
     """What differs from the time of the run, of all that this point depends on."""
-    for name, stored in zip(sweep.expanded.columns, sweep.expanded.stored[point], strict=True):
-        key = f"{name} {stored}"
-        if (
-            key in sweep.expanded.inputs
-            and fingerprint(sweep.expanded.inputs[key]) not in manifest.inputs[key]
-        ):
-            return f"the {key}"
-    if fingerprint(sweep.protocol) not in manifest.code:
-        return f"the code of {manifest.experiment}"
+    reading, known = read_code(sweep.protocol, points), manifest.fingerprints()
+    keys = [f"{name} {stored}" for name, stored in zip(points.columns, points.stored[point], strict=True)]
+    for key in (*keys, EXPERIMENT):
+        ignored = {*manifest.scratch, *reading.clocks}
+        if key in known and (names := changed_names(known[key], reading.fingerprints.get(key, {}), ignored)):
+            whole = f"the {key}" if key != EXPERIMENT else f"the code of {manifest.experiment}"
+            others = [name for name in names if name not in (whole, f"the function {manifest.experiment}")]
+            return f"{whole} ({listed(others)})" if others else whole
     return None
 
 
-def _difference(stored: Mapping[str, Any], replayed: Mapping[str, Any]) -> str | None:
-    for name in {**stored, **replayed}:
-        then, now = stored.get(name), replayed.get(name)
-        if not _same(*column([then, now]).to_pylist()):  # in one type, as the store would hold them
-            return f"{name} = {now!r} where the folder has {then!r}"
+def _difference(stored: Mapping[str, Any] | None, row: Mapping[str, Any], manifest: Manifest) -> str | None:
+    if stored is None:
+        return "a row where the folder has a failure"
+    names = list({**stored, **row})
+    for name in [name for name in names if name not in manifest.unrepeatable] or names:
+        if not are_same(stored.get(name), row.get(name)):
+            then, now = Difference(name, [], [], stored.get(name), row.get(name)).values()
+            return f"{now} where the folder has {then}"
     return None
-
-
-def _same(then: Any, now: Any) -> bool:
-    """A float's last digits may depend on the machine."""
-    if isinstance(then, float) and isinstance(now, float):
-        return math.isclose(then, now, rel_tol=1e-9) or (math.isnan(then) and math.isnan(now))
-    return then == now

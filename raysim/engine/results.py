@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from estimators.errors import check_choice
+from estimators.errors import InputError, check_choice
 from estimators.memory import check_memory
 from raysim.engine.comparison import compare_points
 from raysim.engine.matching import as_stored
 from raysim.engine.measures import Measure
-from raysim.engine.summary import Totals, measures_of
-from raysim.store.columns import column
+from raysim.engine.summary import FAILURES, Totals, measures_of
+from raysim.store.columns import ERROR, POINT, REALIZATION, described, is_numeric
+from raysim.store.coverage import Block, Coverage
 from raysim.store.folder import Folder
-from raysim.store.manifest import Manifest
-from raysim.store.parts import POINT, REALIZATION, Parts
+from raysim.store.parts import Parts, Spans
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,17 +34,15 @@ class Results:
     """
 
     def __init__(self, folder: str | os.PathLike[str] | Folder) -> None:
-        folder = Folder(folder)
-        Manifest.read(folder)
-        self.parts = Parts(folder)
+        self.parts = Parts(Folder(folder))
         self.parts.warn_of_unsound()
-        self.manifest = Manifest.read(folder)  # after the parts, so that it knows all of their points
+        self.manifest = self.parts.manifest
         self._counts = dict.fromkeys(self.manifest.points, 2**62)
 
     @classmethod
-    def of_run(cls, manifest: Manifest, parts: Parts) -> "Results":
+    def of_run(cls, parts: Parts) -> "Results":
         results = cls.__new__(cls)
-        results.manifest, results.parts, results._counts = manifest, parts, manifest.targets
+        results.parts, results.manifest, results._counts = parts, parts.manifest, parts.manifest.targets
         return results
 
     def __repr__(self) -> str:
@@ -58,23 +56,90 @@ class Results:
     def measures(self) -> dict[str, Measure]:
         return measures_of(self.manifest, self.parts.schema)
 
+    @property
+    def lists(self) -> list[str]:
+        """The measures that have a value for each position of a list."""
+        lists = [field.name for field in self.parts.schema if pa.types.is_list(field.type)]
+        return [name for name, measure in self.measures.items() if measure.column in lists]
+
+    @property
+    def failed(self) -> int:
+        """How many realizations failed."""
+        failed = self.parts.failed
+        return sum(failed.count(point, stop) for point, stop in self._counts.items()) if failed else 0
+
     def rows(self) -> pa.Table:
         """The parameters, `realization` and the outputs, sorted. Unlike a summary, this is all in memory."""
-        points, spans = self._points
-        count = sum(min(self.parts.coverage.count(point), stop) for point, (_, stop) in spans.items())
+        points, spans = self._points(as_given=False)
+        count = sum(self.parts.coverage.count(point, stop) for point, (_, stop) in spans.items())
+        footers = self.parts.footers.values()
+        each = sum(footer.size for footer in footers) / max(1, sum(footer.rows for footer in footers))
         mend = "use summary(), or query the Parquet files with DuckDB"
-        check_memory(16 * count * len(self.parts.schema), f"holding {count:,} rows", mend)
+        check_memory(int(2 * count * max(8 * len(self.parts.schema), each)), f"holding {count:,} rows", mend)
         outputs = [name for name in self.parts.schema.names if name not in (POINT, *points.column_names)]
-        tables = list(self.parts.tables(spans, outputs))
-        if not tables:
-            return pa.schema([*points.schema, (REALIZATION, pa.int64())]).empty_table()
-        table = pa.concat_tables(tables).sort_by([(POINT, "ascending"), (REALIZATION, "ascending")])
-        parameters = {name: points[name].take(table[POINT]) for name in points.column_names}
-        return pa.table(parameters | {name: table[name] for name in outputs}).combine_chunks()
+        return _with_parameters(list(self.parts.tables(spans, outputs)), points, outputs)
+
+    def failures(self) -> "pd.DataFrame":
+        """The parameters, `realization` and `error_message` of each realization that failed."""
+        points, spans = self._points()
+        columns = [REALIZATION, ERROR]
+        tables = list(self.parts.tables(spans, columns, results=False))
+        return _with_parameters(tables, points, columns).to_pandas()
+
+    def provenance(self) -> "pd.DataFrame":
+        """For realizations `start` to `stop - 1` of each point, the id of the `code` that made them."""
+        points, spans = self._points()
+        made: dict[str, list[Block]] = {code.id: [] for code in self.manifest.code}
+        for footer in self.parts.footers.values():
+            made[footer.study.code if footer.study else ""] += footer.blocks
+        coverages = [(code, Coverage(made[code.id])) for code in self.manifest.code]
+        found = sorted(
+            (position, start, min(stop, spans[point][1]), code.id, code.since, code.note)
+            for position, point in enumerate(spans)
+            for code, coverage in coverages
+            for start, stop in coverage.ranges(point)
+            if start < spans[point][1]
+        )
+        positions, *others = zip(*found, strict=True) if found else [[]] * 6
+        columns = {name: points[name].take(pa.array(positions, pa.int64())) for name in points.column_names}
+        names = [free_name(name, columns) for name in ("start", "stop", "code", "since", "note")]
+        return pa.table(columns | dict(zip(names, map(list, others), strict=True))).to_pandas()
 
     def summary(self) -> "pd.DataFrame":
-        """One sorted row a point: parameters, `realizations`, and each measure with `_low` and `_high`."""
+        """One row a point: parameters, `realizations`, and each measure with `_low` and `_high`.
+
+        Numbers are in rising order. Texts and `points=` are in the order given. A list's cells are arrays.
+        """
         return self._summary.copy()
+
+    def by_position(self) -> "pd.DataFrame":
+        """The summary of the list outputs, with one row for each point and `position`."""
+        import pandas as pd
+
+        summary, lists = self._summary, self.lists
+        if not lists:
+            raise InputError(f"{self.folder} has no output that is a list; use the summary")
+        lengths = np.max([summary[name].map(len) for name in lists], axis=0).astype(int)
+        naming = [
+            name
+            for name in (*self.manifest.parameters, "realizations", FAILURES)
+            if name in summary and name not in self.measures
+        ]
+        table = summary[naming].iloc[np.arange(len(summary)).repeat(lengths)].reset_index(drop=True)
+        columns = {self.position: np.arange(lengths.sum()) - (np.cumsum(lengths) - lengths).repeat(lengths)}
+        for name in (f"{name}{end}" for name in lists for end in ("", "_low", "_high", "_missing")):
+            if name in summary:
+                padded = [
+                    np.append(cell, np.full(size - len(cell), np.nan))
+                    for cell, size in zip(summary[name], lengths, strict=True)
+                ]
+                columns[name] = np.concatenate([[], *padded])
+        return pd.concat([table, pd.DataFrame(columns)], axis=1)
+
+    @property
+    def position(self) -> str:
+        """What `by_position` calls its column of positions: "position", unless that is taken."""
+        return free_name("position", [*self.manifest.parameters, *self.measures])
 
     def compare(self, measure: str, first: Mapping[str, Any], second: Mapping[str, Any]) -> "pd.DataFrame":
         """`measure` at `first` less that at `second`, paired by realization, wherever the rest agree.
@@ -82,12 +147,16 @@ class Results:
         For example, `compare("precision", {"method": "pearson"}, {"method": "gmla"})`.
         """
         measures = self.measures
+        if measure in self.lists:
+            raise InputError(
+                f"{measure} is a list; compare an output that is one number, such as its last value"
+            )
         first, second = (
             {name: as_stored(self.manifest, name, value) for name, value in side.items()}
             for side in (first, second)
         )
         return compare_points(
-            self.parts, *self._points, measures[check_choice("measure", measure, measures)], first, second
+            self.parts, *self._points(), measures[check_choice("measure", measure, measures)], first, second
         )
 
     def plot(self, *charts: Any) -> list[str]:
@@ -98,28 +167,52 @@ class Results:
 
     @cached_property
     def _summary(self) -> "pd.DataFrame":
-        points, spans = self._points
-        for field in self.parts.schema:
-            if field.type == pa.string() and field.name not in points.column_names:
+        points, spans = self._points()
+        for field in self.manifest.outputs(self.parts.schema):
+            if not is_numeric(field.type):
+                kind = "text" if "text" in described(field.type) else "dates"
                 logger.warning(
-                    "%s holds text, so it has no summary. A missing number is best given as None.", field.name
+                    "%s holds %s, so it has no summary. A missing number is best given as None.",
+                    field.name,
+                    kind,
                 )
         totals = Totals(list(self.measures.values()), list(spans))
         totals.add(self.parts, spans)
-        parameters = {name: points[name] for name in points.column_names}
-        return pa.table(parameters | totals.columns()).filter(totals.rows > 0).to_pandas()
+        columns = {name: points[name] for name in points.column_names} | {"realizations": totals.rows}
+        failed = np.zeros(len(spans), np.int64)
+        if self.manifest.definition["records_failures"]:
+            columns[FAILURES] = failed = np.array(
+                [self.parts.failed.count(point, stop) for point, (_, stop) in spans.items()]
+            )
+        return pa.table(columns | totals.columns()).filter(totals.rows + failed > 0).to_pandas()
 
-    @cached_property
-    def _points(self) -> tuple[pa.Table, dict[int, tuple[int, int]]]:
+    def _points(self, *, as_given: bool = True) -> tuple[pa.Table, Spans]:
         """The parameters of the points in view, sorted, and their realizations in the same order."""
-        table, ids = points_table(self.manifest), np.array(list(self.manifest.points))
-        keys = [(field.name, "ascending") for field in table.schema if field.type != pa.null()]
-        order = pc.sort_indices(table, keys).to_numpy() if keys else np.arange(len(ids))
-        order = order[np.isin(ids[order], list(self._counts))]
+        positions = {point: position for position, point in enumerate(self.manifest.points)}
+        table = self.manifest.points_table().take([positions[point] for point in self._counts])
+        ids = np.array(list(self._counts))
+        keys = {
+            name: pc.index_in(values, values.unique()) if as_given and values.type == pa.string() else values
+            for name, values in zip(table.column_names, table.columns, strict=True)
+            if values.type != pa.null() and not (as_given and self.manifest.definition["is_listed"])
+        }
+        order = (
+            pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
+            if keys
+            else np.arange(len(ids))
+        )
         return table.take(order), {point: (0, self._counts[point]) for point in ids[order].tolist()}
 
 
-def points_table(manifest: Manifest) -> pa.Table:
-    """The parameters of all the folder's points."""
-    values = zip(*manifest.points.values(), strict=True)
-    return pa.table({name: column(stored) for name, stored in zip(manifest.parameters, values, strict=True)})
+def free_name(name: str, taken: Collection[str]) -> str:
+    return free_name(f"{name}_", taken) if name in taken else name
+
+
+def _with_parameters(tables: Sequence[pa.Table], points: pa.Table, outputs: Sequence[str]) -> pa.Table:
+    if not tables:
+        return pa.schema(
+            [*points.schema, (REALIZATION, pa.int64()), *[(ERROR, pa.string())] * (ERROR in outputs)]
+        ).empty_table()
+    table = pa.concat_tables(tables).sort_by([(POINT, "ascending"), (REALIZATION, "ascending")])
+    parameters = {name: points[name].take(table[POINT]) for name in points.column_names}
+    return pa.table(parameters | {name: table[name] for name in outputs}).combine_chunks()

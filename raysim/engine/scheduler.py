@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from raysim.engine.shards import Outcome, Shard
-from raysim.store.coverage import Block, Coverage
+from raysim.engine.job import Outcome, Shard
+from raysim.store.coverage import Block, Coverage, blocks_of
 from raysim.store.parts import Spans
 
 SHORTEST, USUAL, LONGEST = 0.05, 1.0, 20.0
@@ -20,20 +20,25 @@ _SPLIT = 8
 
 def missing_blocks(groups: Iterable[Sequence[int]], spans: Spans, coverage: Coverage) -> list[Block]:
     """The rows of `spans` that are not there yet. Points of a group stay together wherever they can."""
-    blocks = []
-    for group in groups:
-        gaps = {point: coverage.missing(point, *spans[point]) for point in group if point in spans}
-        cuts = sorted({cut for ranges in gaps.values() for gap in ranges for cut in gap})
-        lacking: dict[int, list[int]] = {cut: [] for cut in cuts}
-        index = {cut: position for position, cut in enumerate(cuts)}
-        for point, ranges in gaps.items():
-            for start, stop in ranges:
-                for cut in cuts[index[start] : index[stop]]:
-                    lacking[cut].append(point)
-        blocks += [
-            Block(tuple(lacking[start]), start, stop) for start, stop in pairwise(cuts) if lacking[start]
-        ]
-    return blocks
+    return [
+        block
+        for group in groups
+        for block in blocks_of(
+            {point: coverage.missing(point, *spans[point]) for point in group if point in spans}
+        )
+    ]
+
+
+def with_sample_first(blocks: Sequence[Block], size: int) -> tuple[list[Block], list[Block]]:
+    """About `size` realizations from all over these blocks, and the rest."""
+    chosen = range(0, len(blocks), -(-len(blocks) // size))
+    sample, rest = [], list(blocks)
+    for position in chosen:
+        points, start, stop = blocks[position]
+        cut = min(stop, start + size // len(chosen))
+        sample.append(Block(points, start, cut))
+        rest[position] = Block(points, cut, stop)
+    return sample, [block for block in rest if block.rows]
 
 
 def split_shard(shard: Shard, *, by_points: bool) -> list[Shard]:
@@ -95,13 +100,23 @@ class Scheduler:
     def finished(self, shard: Shard, outcome: Outcome) -> None:
         """Learn the costs, and take back what the shard did not get to."""
         self._rows_out -= sum(block.rows for block in shard.blocks)
-        done = outcome.part.blocks if outcome.part else ()
-        for block, seconds in zip(done, outcome.seconds, strict=True):
+        done = outcome.done
+        for block, seconds in zip(done, outcome.seconds, strict=False):
             self._row_seconds[block.points[0]] = max(seconds / block.rows, 1e-8)
-        if done:
+        if outcome.seconds:
             self._typical = max(sum(outcome.seconds) / sum(block.rows for block in done), 1e-8)
-        rest = [asked._replace(start=run.stop) for asked, run in zip(shard.blocks, done, strict=False)]
-        self.add(block for block in (*rest, *shard.blocks[len(done) :]) if block.rows)
+        self.add(shard.after(done))
+
+    def take_back(self, shard: Shard, instead: Iterable[Block]) -> None:
+        """For a shard that was ended. These blocks are what is still wanted of it, and go first."""
+        self._rows_out -= sum(block.rows for block in shard.blocks)
+        for block in instead:
+            self._waiting.appendleft(block)
+            self._rows += block.rows
+
+    def usual_seconds(self, point: int, width: int) -> float:
+        """Of one realization of a batch that begins with this point; infinite until some cost is known."""
+        return self._cost(Block((point,), 0, 1)) * width
 
     def split(self, shard: Shard, *, out_of_memory: bool) -> list[Shard]:
         """For a shard whose worker died. If it was too large, later ones are made smaller too."""

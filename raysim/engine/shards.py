@@ -1,161 +1,182 @@
 """Run a shard: the same code in this process and on a Ray worker."""
 
+import importlib
+import os
+import socket
+import sys
 import time
-import traceback
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
-import pyarrow as pa
+from collections import Counter
+from contextlib import ExitStack, suppress
+from typing import Any
 
 from estimators.errors import InputError
+from raysim.cluster.beacon import current_beacon
 from raysim.cluster.pool import is_shutdown
-from raysim.engine.experiment import Columns, Experiment
-from raysim.engine.names import name_of
-from raysim.engine.points import Points
-from raysim.engine.streams import Streams, global_state_kept
-from raysim.store.columns import column, is_plain
+from raysim.engine import generators
+from raysim.engine.experiment import Columns, Experiment, Point
+from raysim.engine.failures import Failure
+from raysim.engine.generators import generator_state, global_state_kept, global_states, loaded_globals
+from raysim.engine.identity.files import noting_files
+from raysim.engine.identity.reading import is_bundled
+from raysim.engine.job import Job, Outcome, Shard
+from raysim.engine.messages import Message, hearing
+from raysim.engine.replay import Replay
+from raysim.engine.rows import Rows
+from raysim.engine.streams import Streams
 from raysim.store.coverage import Block
-from raysim.store.parts import POINT, REALIZATION, Part, encode
+
+MAX_SHARD_BYTES = 2**24
+"""A shard ends early once its lists and texts take this much, so that memory stays flat."""
+_GLOBAL = "global generators"
 
 
-class ExperimentError(RuntimeError):
-    """An experiment raised. The message has the point, the realization and the traceback."""
+class _CarriedStateError(BaseException):
+    """No failure of one row, so it passes by what catches those."""
 
 
-@dataclass(frozen=True)
-class Job:
-    """What all shards of a sweep need. It reaches each worker once."""
-
-    experiment: Experiment
-    points: Points
-    seed: int
-    types: Mapping[str, pa.DataType]
-    """Of the parameters' columns, in the folder's order."""
-
-    def warm_up(self) -> None:
-        self.experiment.warm_up(list(self.points.values.values()))
-
-
-class Shard(NamedTuple):
-    """Blocks to run in order. Past `seconds`, the rest is handed back, so a wrong guess of cost is cheap."""
-
-    blocks: tuple[Block, ...]
-    seconds: float
-
-
-class Outcome(NamedTuple):
-    """The finished rows, the seconds that each block took, and what stopped the shard, if anything."""
-
-    part: Part | None
-    seconds: list[float]
-    error: Exception | None
+class _OverrunError(Exception):
+    """A realization ended, but only after its timeout."""
 
 
 def run_shard(job: Job, shard: Shard) -> Outcome:
-    """The part's blocks are the shard's first ones, the last of them perhaps cut short."""
-    outputs: list[Columns] = []
-    done: list[Block] = []
-    seconds: list[float] = []
-    error = None
-    deadline = time.perf_counter() + shard.seconds
+    """Whatever the experiment does, the rows that it finished come back."""
+    messages: Counter[Message] = Counter()
+    files: set[str] = set()
+    with ExitStack() as stack:
+        for name in job.modules:
+            with suppress(ImportError, ValueError):
+                importlib.import_module(name)
+        stack.enter_context(global_state_kept())
+        stack.enter_context(
+            hearing(job.tell or (lambda one: messages.update([one])), descriptors=not job.tell)
+        )
+        if not job.is_ours:
+            stack.enter_context(noting_files(files))
+        run = _Run(job)
+        try:
+            done, seconds = run.run(shard)
+        except _CarriedStateError as error:
+            return Outcome(refusal=str(error))
+        finally:
+            run.beacon.clear()
+    machine = f"{socket.gethostname()} {os.getppid()}"  # a worker's parent is its node's raylet
+    try:
+        return Outcome(done, seconds, run.rows.parts(), run.failures, None, messages, files, machine)
+    except InputError as error:
+        return Outcome(refusal=str(error))
+
+
+def replayed(experiment: Experiment, seed: int, realization: int, point: Point) -> Replay:
+    """One row with the random numbers that it had in its shard. What the experiment raises is let through."""
+    streams = Streams(seed, realization)
     with global_state_kept():
+        if not is_bundled(experiment):
+            streams.rng_for_user(_GLOBAL)
+        return experiment.replay(streams, point)
+
+
+class _Run:
+    """The realizations of one shard."""
+
+    def __init__(self, job: Job) -> None:
+        self.rows, self.beacon = Rows(job), current_beacon()
+        self.failures: list[Failure] = []
+        self._job = job
+        self._batches: dict[tuple[int, ...], Any] = {}
+        self._held = [(name, held, generator_state(held)) for name, held in job.generators]
+        self._modules, self._loaded = len(sys.modules), loaded_globals()
+        self._needs_seeding = not is_bundled(job.experiment)  # ours do it before they call a user's function
+        self._runs_apart = False
+
+    def run(self, shard: Shard) -> tuple[list[Block], list[float]]:
+        done: list[Block] = []
+        seconds: list[float] = []
+        deadline = time.perf_counter() + shard.seconds
         for block in shard.blocks:
-            began, before = time.perf_counter(), len(outputs)
+            began, stop, is_over = time.perf_counter(), block.start, False
+            if block.points not in self._batches:
+                self._batches.clear()
+            while stop < block.stop and not is_over:
+                self._realize(block.points, stop)
+                stop += 1
+                is_over = (
+                    time.perf_counter() > deadline
+                    or self.rows.size > MAX_SHARD_BYTES
+                    or (bool(self.failures) and not self._job.goes_on)
+                )
+            done.append(block._replace(stop=stop))
+            seconds.append(time.perf_counter() - began)
+            if is_over:
+                break
+        return done, seconds
+
+    def _realize(self, points: tuple[int, ...], realization: int) -> None:
+        """A batch that fails is halved until each point that fails is found alone."""
+        failure = None
+        if len(points) == 1 or not self._runs_apart:
             try:
-                _run_block(job, block, deadline, outputs)
+                columns = self._outputs(points, realization)
+                if len(points) == 1 or not self._runs_apart:
+                    self.rows.add(points, realization, columns)
+                    return
+            except _OverrunError:
+                failure = Failure.overrun(points[0], realization, self._job.timeout or 0)
+                failure = failure if len(points) == 1 else None
             except (Exception, SystemExit) as raised:
                 if is_shutdown(raised):
                     raise
-                error = _explain(job, block.points, block.start + len(outputs) - before, raised)
-            if len(outputs) > before:
-                done.append(block._replace(stop=block.start + len(outputs) - before))
-                seconds.append(time.perf_counter() - began)
-            if error or time.perf_counter() > deadline:
-                break
-    try:
-        return Outcome(encode(_table(job, done, outputs), done) if done else None, seconds, error)
-    except InputError as refused:
-        return Outcome(None, [], refused)
+                self._held = [(name, held, generator_state(held)) for name, held, _ in self._held]
+                failure = Failure.of(points[0], realization, raised, with_details=not self.failures)
+        count, goes_on = len(self.rows), self._job.goes_on
+        for half in (points[: len(points) // 2], points[len(points) // 2 :]) if len(points) > 1 else ():
+            if goes_on or not self.failures:
+                self._realize(half, realization)
+        if failure and (len(points) == 1 or not (goes_on or self.failures)):
+            self.failures.append(failure)
+        if self.failures and not goes_on:
+            self.rows.keep(count)
 
+    def _outputs(self, points: tuple[int, ...], realization: int) -> Columns:
+        """Run again where the first run shows that its random numbers may not have been its own."""
+        columns = self._call(points, realization)
+        if len(sys.modules) != self._modules:
+            self._modules, before, self._loaded = len(sys.modules), self._loaded, loaded_globals()
+            if self._loaded != before and not self._job.is_ours:
+                columns = self._call(points, realization)
+        if self._held and (used := [entry for entry in self._held if generator_state(entry[1]) != entry[2]]):
+            states = [generator_state(held) for _, held, _ in used]
+            self._call(points, realization)
+            for (name, held, _), state in zip(used, states, strict=True):
+                if generator_state(held) != state:
+                    raise _CarriedStateError(
+                        f"{name} holds a random generator that carries its state from row to row, so rows "
+                        "would depend on their order and workers would repeat each other; draw from rng"
+                    )
+            # It ends the same from any start, so the experiment seeds it.
+            self._held = [entry for entry in self._held if not any(entry is one for one in used)]
+        return columns
 
-def _run_block(job: Job, block: Block, deadline: float, outputs: list[Columns]) -> None:
-    batch = job.experiment.prepare([job.points.values[point] for point in block.points])
-    for realization in range(block.start, block.stop):
-        outputs.append(job.experiment.run(Streams(job.seed, realization), batch))
-        if time.perf_counter() > deadline:
-            return
-
-
-def _explain(job: Job, points: Sequence[int], realization: int, raised: BaseException) -> Exception:
-    """Halve the batch until one point is left that fails alone."""
-    while len(points) > 1 and not isinstance(raised, MemoryError):
-        for half in (points[: len(points) // 2], points[len(points) // 2 :]):
-            try:
-                _run_block(job, Block(tuple(half), realization, realization + 1), 0, [])
-            except (Exception, SystemExit) as again:
-                points, raised = half, again
-                break
+    def _call(self, points: tuple[int, ...], realization: int) -> Columns:
+        job, streams = self._job, Streams(self._job.study.seed, realization)
+        self.beacon.show(points[0], len(points), realization)
+        began = time.perf_counter()
+        if points not in self._batches:
+            if self._needs_seeding:
+                Streams(streams.seed, 0).rng_for_user("prepare")
+            self._batches[points] = job.experiment.prepare([job.points.values[point] for point in points])
+        if self._needs_seeding:
+            columns = self._seeded_call(streams, points)
         else:
-            break
-    others = f" (run with {len(points) - 1} other points)" if len(points) > 1 else ""
-    place = f"realization {realization} of {job.points.describe(points[0])}{others}"
-    if isinstance(raised, InputError):
-        return InputError(f"{raised} (in {place})")
-    return ExperimentError(
-        f"{job.experiment.name} failed in {place}:\n{''.join(traceback.format_exception(raised))}"
-    )
+            columns = job.experiment.run(streams, self._batches[points])
+        if job.timeout and time.perf_counter() - began > job.timeout:
+            raise _OverrunError
+        return columns
 
-
-def _table(job: Job, blocks: Sequence[Block], outputs: Sequence[Columns]) -> pa.Table:
-    points = [point for block in blocks for point in block.points]
-    widths = [len(block.points) for block in blocks]
-    firsts = np.cumsum([0, *widths])
-    realizations = [np.arange(block.start, block.stop) for block in blocks]
-    rows = np.concatenate(
-        [
-            np.tile(np.arange(width) + first, len(run))
-            for width, first, run in zip(widths, firsts, realizations, strict=False)
-        ]
-    )
-    stored = dict(
-        zip(
-            job.points.columns, zip(*(job.points.stored[point] for point in points), strict=True), strict=True
-        )
-    )
-    table = {name: column(stored[name]).cast(job.types[name]).take(rows) for name in job.types}
-    table[REALIZATION] = np.concatenate(
-        [run.repeat(width) for run, width in zip(realizations, widths, strict=True)]
-    )
-    sizes = np.repeat(widths, list(map(len, realizations))).tolist()
-    for name in dict.fromkeys(name for output in outputs for name in output):
-        if not isinstance(name, str) or name in (*table, POINT, "realizations"):
-            raise InputError(
-                f"{job.experiment.name} returned {name!r}, which is not a free name; use another"
-            )
-        table[name] = _output_column(job, name, [output.get(name) for output in outputs], sizes)
-    return pa.table(table | {POINT: np.array(points)[rows]})
-
-
-def _output_column(job: Job, name: str, pieces: list[Any], sizes: list[int]) -> pa.Array:
-    pieces = [[None] * size if piece is None else piece for piece, size in zip(pieces, sizes, strict=True)]
-    if [len(piece) if hasattr(piece, "__len__") else None for piece in pieces] != sizes:
-        raise InputError(f"{job.experiment.name} must return one {name} for each point of its batch")
-    if all(
-        isinstance(piece, np.ndarray) and piece.ndim == 1 and piece.dtype.kind in "bif" for piece in pieces
-    ):
-        joined = np.concatenate(pieces)
-        return pa.array(
-            joined.astype({"b": bool, "i": np.int64, "f": np.float64}[joined.dtype.kind], copy=False)
-        )
-    values = [
-        value.item() if getattr(value, "ndim", None) == 0 else value for piece in pieces for value in piece
-    ]
-    for value in values:
-        if not is_plain(value):
-            raise InputError(
-                f"{job.experiment.name} returned {name} = {name_of(value)}; "
-                "an output is one float, 64-bit integer, boolean, text or None"
-            )
-    return column(values)
+    def _seeded_call(self, streams: Streams, points: tuple[int, ...]) -> Columns:
+        """If a batch draws from a global generator that it did not seed, each point has to run alone."""
+        streams.rng_for_user(_GLOBAL)
+        seedings, states = generators.seedings, global_states() if len(points) > 1 else None
+        columns = self._job.experiment.run(streams, self._batches[points])
+        if states and generators.seedings == seedings and global_states() != states:
+            self._runs_apart = True
+        return columns

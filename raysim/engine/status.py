@@ -1,5 +1,6 @@
 """How far a folder's latest sweep is."""
 
+import itertools
 from typing import NamedTuple
 
 from raysim.store.claims import running_note
@@ -19,6 +20,10 @@ class Status(NamedTuple):
     """Whether a stopping rule may end the sweep before `total_rows`."""
     workers: int = 0
     seconds_left: float | None = None
+    failed: int = 0
+    """How many of `rows` are the record of a failure."""
+    straggler: str | None = None
+    """A sentence on the realization that runs far longer than the others, if there is one."""
 
 
 def status_of(folder: Folder) -> Status:
@@ -29,12 +34,13 @@ def status_of(folder: Folder) -> Status:
         return Status(**note)
     parts = Parts(folder)
     parts.warn_of_unsound()
-    stored = stored_status(Manifest.read(folder), parts)
+    stored = stored_status(parts)
     return stored if note is None else stored._replace(state="running")
 
 
-def stored_status(manifest: Manifest, parts: Parts) -> Status:
+def stored_status(parts: Parts) -> Status:
     """By the parts alone."""
+    manifest = parts.manifest
     total = sum(manifest.targets.values())
     missing = sum(
         stop - start
@@ -42,6 +48,6 @@ def stored_status(manifest: Manifest, parts: Parts) -> Status:
         for start, stop in parts.coverage.missing(point, 0, target)
     )
     is_cap = bool(missing and manifest.definition["until"])
-    return Status(
-        manifest.definition["name"], "unfinished" if missing else "finished", total - missing, total, is_cap
-    )
+    failed = sum(itertools.starmap(parts.failed.count, manifest.targets.items())) if parts.failed else 0
+    state = "unfinished" if missing else "finished"
+    return Status(manifest.definition["name"], state, total - missing, total, is_cap, failed=failed)

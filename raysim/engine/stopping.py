@@ -9,7 +9,6 @@ import numpy as np
 from estimators.errors import check_choice, check_integer, check_positive
 from raysim.engine.measures import Mean, wilson_interval
 from raysim.engine.summary import Totals, measures_of
-from raysim.store.manifest import Manifest
 from raysim.store.parts import Parts, Spans
 
 _GROWTH = 1.1
@@ -18,6 +17,8 @@ _GROWTH = 1.1
 @dataclass(frozen=True)
 class Until:
     """Stop a point once the 95% interval of `measure` is no wider than `width`, from end to end.
+
+    For a list, that must hold at every position that two rows have reached.
 
     The rule is tried at fixed counts, `at_least` and then every 10% more, on the first realizations in
     their own order. So where a point stops depends on neither workers nor timing.
@@ -46,7 +47,6 @@ def run_until(
     cap: int,
     groups: Sequence[Sequence[int]],
     fill: Callable[[Spans], None],
-    manifest: Manifest,
     parts: Parts,
 ) -> tuple[dict[int, int], int]:
     """Have `fill` add rows round by round. Returns each point's count, and how many groups stayed wide.
@@ -54,18 +54,17 @@ def run_until(
     A group is the rows of one point under all its labels. They stop together, and so stay paired.
     """
     points = [point for group in groups for point in group]
-    counts: dict[int, int] = {}
+    counts = dict.fromkeys(parts.manifest.targets, 0)
     totals, start = None, 0
     for stop in rule.checkpoints(cap):
         spans = {point: (start, stop) for group in groups for point in group}
         fill(spans)
         counts |= dict.fromkeys(spans, stop)
         if totals is None:
-            measures = measures_of(manifest, parts.schema)
+            measures = measures_of(parts.manifest, parts.schema)
             totals = Totals([measures[check_choice("measure", rule.measure, measures)]], points)
         totals.add(parts, spans)
-        estimate = totals.estimates()[rule.measure]
-        width = estimate.high - estimate.low
+        width = totals.widths()[rule.measure]
         if isinstance(totals.measures[0], Mean):  # equal values so far say only that others are rare
             width[width == 0] = wilson_interval(np.zeros(1), np.array([stop]))[1][0]
         narrow = dict(zip(points, (width <= rule.width).tolist(), strict=True))

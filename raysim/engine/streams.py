@@ -1,15 +1,11 @@
 """Random streams that depend on the seed and the realization, and on nothing else."""
 
-import random
-import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-_NUMBA = "numba._helperlib"
+from raysim.engine.generators import seed_globals
 
 
 class Streams(NamedTuple):
@@ -23,37 +19,13 @@ class Streams(NamedTuple):
         return np.random.Generator(np.random.PCG64(self._sequence(purpose)))
 
     def rng_for_user(self, purpose: str = "") -> np.random.Generator:
-        """`rng`, for code that may also draw from the global generators of Python, igraph, NumPy or Numba.
+        """`rng`, for code that may also draw from the global generators of Python and its libraries.
 
-        Those are seeded too (igraph draws from Python's), so call it inside `global_state_kept`.
+        Those are seeded too, so call it inside `global_state_kept`.
         """
         sequence = self._sequence(purpose)
-        words = sequence.generate_state(16)[8:]  # PCG64 takes the first eight
-        random.seed(int.from_bytes(words[:4].tobytes(), "little"))
-        np.random.seed(words[4:])  # noqa: NPY002
-        for position, state in enumerate(_numba_states()):
-            sys.modules[_NUMBA].rnd_seed(state, words[position::2].tobytes())
+        seed_globals(sequence.generate_state(16)[8:])  # PCG64 takes the first eight words
         return np.random.Generator(np.random.PCG64(sequence))
 
     def _sequence(self, purpose: str) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(self.realization, zlib.crc32(purpose.encode())))
-
-
-@contextmanager
-def global_state_kept() -> Iterator[None]:
-    """Leave the global generators as they were."""
-    python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
-    compiled = {state: sys.modules[_NUMBA].rnd_get_state(state) for state in _numba_states()}
-    try:
-        yield
-    finally:
-        for state, content in compiled.items():
-            sys.modules[_NUMBA].rnd_set_state(state, content)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002
-
-
-def _numba_states() -> tuple[int, ...]:
-    """Compiled code has generators of its own behind `np.random` and `random`, once Numba is loaded."""
-    numba = sys.modules.get(_NUMBA)
-    return (numba.rnd_get_np_state_ptr(), numba.rnd_get_py_state_ptr()) if numba else ()

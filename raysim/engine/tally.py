@@ -20,6 +20,13 @@ class Moments:
         self._infinite = np.zeros(points)
         self._sums, self._squares = [0] * points, [0] * points
 
+    def grow(self, points: int) -> None:
+        """Make room for this many more."""
+        more = Moments(points)
+        for name, values in vars(more).items():
+            held = getattr(self, name)
+            setattr(self, name, held + values if isinstance(held, list) else np.concatenate([held, values]))
+
     def add(self, points: np.ndarray, values: np.ndarray) -> None:
         """Up to 2²⁴ rows: each one's position among the points, and its value or NaN."""
         finite = np.isfinite(values)
@@ -87,6 +94,9 @@ class Histogram:
                 }
             )
         ]
+
+    def grow(self, points: int) -> None:
+        self.missing = np.concatenate([self.missing, np.zeros(points, np.int64)])
 
     def add(self, points: np.ndarray, values: np.ndarray) -> None:
         present = ~np.isnan(values)

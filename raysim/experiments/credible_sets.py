@@ -9,7 +9,7 @@ from estimators.errors import check_choice, check_probability
 from estimators.source.arrival.calibration import Calibrator
 from estimators.source.arrival.score import setting_of
 from estimators.source.location import DEFAULT_LEVEL
-from estimators.source.methods import METHODS
+from estimators.source.methods import METHODS, declared_version
 from estimators.source.observations import Observations
 from raysim.engine.charts import Chart
 from raysim.engine.experiment import Columns, Experiment, Parameter, Point
@@ -62,10 +62,14 @@ class CredibleSets(Experiment):
     """`localization` with `arrival`'s calibration, which costs about a second a realization and β."""
 
     name = "credible_sets"
+    declared = localization.declared | {"the experiment credible_sets": "version 1"}
     parameters = localization.parameters | {
         "level": Parameter(check_probability, DEFAULT_LEVEL),
         "methods": Parameter(
-            lambda _, name: check_choice("method", name, _CALIBRATED), ("arrival",), "method"
+            lambda _, name: check_choice("method", name, _CALIBRATED),
+            ("arrival",),
+            "method",
+            declared_version,
         ),
     }
     shared = localization.shared

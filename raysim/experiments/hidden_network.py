@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import comb
 
 from estimators.errors import check_choice, check_integer, check_positive
-from estimators.hidden.infer import infer_network
+from estimators.hidden.infer import NPSML_VERSION, infer_network
 from estimators.hidden.networks.blocks import BlockNetwork
 from estimators.hidden.settings import Settings
 from raysim.engine.experiment import Columns, Experiment, Parameter, Point
@@ -85,6 +85,7 @@ class EdgeRecovery(_Recovery):
     """Example 1: an edge function that falls with distance, judged on all pairs of a 10 × 10 lattice."""
 
     name = "edge_recovery"
+    declared = NPSML_VERSION | {"the experiment edge_recovery": "version 1"}
     model = "function"
     parameters = {"people": _count(200, 20), "cascades": _count(100)} | _settings("pairs")
     measures = (*_ERRORS, Proportion("converged"))
@@ -104,6 +105,7 @@ class BlockRecovery(_Recovery):
     """
 
     name = "block_recovery"
+    declared = NPSML_VERSION | {"the experiment block_recovery": "version 1"}
     parameters = {
         "example": Parameter(lambda name, value: check_choice(name, value, ("thirds", "twitter"))),
         "people": Parameter(functools.partial(check_integer, low=100)),
@@ -144,6 +146,7 @@ class LinkTable(_Recovery):
     """Table 1: each link of Example 2 at a given Q = 3, with its bias, standard deviation and p-value."""
 
     name = "link_table"
+    declared = NPSML_VERSION | {"the experiment link_table": "version 1"}
     parameters = {
         "people": _count(200, 100),
         "cascades": _count(1),

@@ -8,7 +8,7 @@ from estimators.errors import check_number, check_probability
 from estimators.placement.methods import check_placement
 from estimators.plugins import function_name
 from estimators.source.location import Location
-from estimators.source.methods import check_method, check_nearest_observers
+from estimators.source.methods import check_method, check_nearest_observers, declared_version
 from estimators.source.observations import Scores
 from estimators.source.ranking import ranks
 from raysim.engine.charts import Chart
@@ -19,7 +19,7 @@ from raysim.engine.streams import Streams
 from raysim.experiments.localization_batch import Batch, batch_of
 from raysim.experiments.localization_trial import Trial
 from raysim.experiments.outbreak_replay import LocalizationReplay
-from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, check_point
+from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, RUMOUR_VERSION, check_point
 from raysim.networks.erdos_renyi import ErdosRenyi
 
 MAX_TIMING_NOISE = 10**9
@@ -29,13 +29,16 @@ class Localization(Experiment):
     """One outbreak from a uniformly drawn source, seen by some observers, and traced back."""
 
     name = "localization"
+    declared = RUMOUR_VERSION | {"the experiment localization": "version 1"}
     parameters = RUMOUR_PARAMETERS | {
         "observer_density": Parameter(check_probability, 0.1),
         "placement": Parameter(check_placement, "random"),
         "timing_noise": Parameter(lambda name, value: check_number(name, value, 0, MAX_TIMING_NOISE), 0.0),
         "missed_reports": Parameter(check_probability, 0.0),
         "nearest_observers": Parameter(lambda _, value: check_nearest_observers(value), None),
-        "methods": Parameter(check_method, ("lptv", "gmla", "pearson"), label="method"),
+        "methods": Parameter(
+            check_method, ("lptv", "gmla", "pearson"), label="method", declared=declared_version
+        ),
     }
     shared = ("network",)
     measures = (

@@ -38,6 +38,8 @@ def check_network(name: str, value: Any) -> Any:
     )
 
 
+RUMOUR_VERSION = {"the rumour process": "version 1"}
+"""It covers the draws of the network, the source and the rates too."""
 _DEFAULTS = {"beta": REQUIRED, "weighted": False}
 RUMOUR_PARAMETERS = {"network": Parameter(check_network)} | {
     name: Parameter(check, _DEFAULTS.get(name, 0.0)) for name, check in CHECKS.items()

@@ -10,7 +10,14 @@ from raysim.engine.measures import Mean
 from raysim.engine.replay import only_row
 from raysim.engine.streams import Streams
 from raysim.experiments.outbreak_replay import OutbreakReplay
-from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, Scene, check_point, model_of
+from raysim.experiments.rumour import (
+    RUMOUR_PARAMETERS,
+    RUMOUR_TITLES,
+    RUMOUR_VERSION,
+    Scene,
+    check_point,
+    model_of,
+)
 from raysim.networks.erdos_renyi import ErdosRenyi
 from raysim.spreading.model import Model
 from raysim.spreading.rumour import final_size
@@ -20,6 +27,7 @@ class RumourSize(Experiment):
     """The share of the largest component that one outbreak reaches, from a uniformly drawn source."""
 
     name = "rumour_size"
+    declared = RUMOUR_VERSION | {"the experiment rumour_size": "version 1"}
     parameters = RUMOUR_PARAMETERS
     shared = ("network",)
     measures = (Mean("size", lowest=0, highest=1),)

@@ -5,6 +5,7 @@ import re
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # A spreadsheet runs a cell that begins like this (owasp.org/www-community/attacks/CSV_Injection).
@@ -29,6 +30,11 @@ def csv_text(table: pd.DataFrame) -> str:
     return "".join(line[:-2] + "\n" for line in lines)
 
 
+def _cell(value: Any) -> Any:
+    """An array, which would print with few digits and with gaps, is written as a list."""
+    return str(value.tolist()) if isinstance(value, np.ndarray) else as_text(value)
+
+
 def _cells(column: pd.Series) -> list[Any]:
     cells = column.astype(object).where(column.notna(), None).tolist()
-    return cells if pd.api.types.is_numeric_dtype(column) else list(map(as_text, cells))
+    return cells if pd.api.types.is_numeric_dtype(column) else list(map(_cell, cells))

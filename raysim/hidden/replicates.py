@@ -1,21 +1,29 @@
 """Fits the replicates that a folder lacks, in this process or on a pool of Ray actors."""
 
+import dataclasses
+import math
 import os
-import pickle
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from typing import Any
 
 from numba.core.event import install_timer
 
 from estimators.hidden.fitting.bootstrap import Bootstrap
 from estimators.hidden.optimize.estimate import Estimate
 from raysim.cluster.session import Session, local_workers, ray_pays
+from raysim.engine.job import Job, Outcome, Shard
+from raysim.engine.messages import Messages
+from raysim.engine.opening import Opening
 from raysim.engine.progress import Progress
-from raysim.hidden.stored import check_same_study, fit_replicate, manifest_of, stored_replicates
+from raysim.engine.recorder import Recorder
+from raysim.engine.shards import run_shard
+from raysim.hidden.stored import stored_replicates, sweep_of
+from raysim.store.coverage import Block
 from raysim.store.folder import Folder
-from raysim.store.parts import Part, Parts
+
+Missing = dict[int, tuple[int, ...]]
+"""For each replicate to fit, the models that it lacks."""
 
 
 class Replicates:
@@ -45,28 +53,25 @@ class Replicates:
 
     def __call__(self, bootstrap: Bootstrap) -> list[list[Estimate]]:
         with self._folder.locked(), ExitStack() as stack:
-            parts = Parts(self._folder)
-            if parts:
-                check_same_study(bootstrap, self._folder)
-            manifest = manifest_of(bootstrap).continuing(self._folder, has_rows=bool(parts))
-            parts.mend()
-            manifest.write(self._folder)
-            missing = [
-                replicate
-                for gap in parts.coverage.missing(0, 0, bootstrap.count)
-                for replicate in range(*gap)
-            ]
+            opened = Opening(sweep_of(bootstrap), self._folder, None).finish(self._session)
+            job, recorder = opened.job, Recorder(opened)
+            gaps = opened.parts.coverage.lacking([Block(tuple(job.points.values), 0, bootstrap.count)])
+            missing = {replicate: gap.points for gap in gaps for replicate in range(gap.start, gap.stop)}
+            messages = stack.enter_context(closing(Messages()))
             bar = stack.enter_context(closing(Progress("bootstrap", shown=self._progress)))
             bar.expect(len(missing))
             began = time.monotonic()
-            for done, (part, workers) in enumerate(self._fitted(bootstrap, missing, stack), 1):
-                parts.add(part)
+            for done, (outcome, workers) in enumerate(
+                self._fitted(bootstrap, job, missing, messages, stack), 1
+            ):
+                messages.tell_all(outcome.messages)
+                recorder.store([outcome])
                 bar.advance(1, (time.monotonic() - began) * (len(missing) / done - 1), workers)
-            return stored_replicates(bootstrap, parts)
+            return stored_replicates(bootstrap.count, job.points, opened.parts)
 
     def _fitted(
-        self, bootstrap: Bootstrap, missing: Sequence[int], stack: ExitStack
-    ) -> Iterator[tuple[Part, int]]:
+        self, bootstrap: Bootstrap, job: Job, missing: Missing, messages: Messages, stack: ExitStack
+    ) -> Iterator[tuple[Outcome, int]]:
         """Each replicate as it finishes, and how many workers are busy."""
         session, waiting = self._session, list(missing)
         may_start_ray = not session.in_process
@@ -75,8 +80,8 @@ class Replicates:
             was_asked or (self._session.has_cluster and not bootstrap.resamples_whole)
         )
         while waiting and not on_ray:
-            part, seconds = _timed(fit_replicate, bootstrap, waiting.pop(0))
-            yield part, 1
+            outcome, seconds = _timed(dataclasses.replace(job, tell=messages.tell), missing, waiting.pop(0))
+            yield outcome, 1
             on_ray = may_start_ray and ray_pays(seconds * (len(waiting) - 1))
             if on_ray and not self._session.has_cluster:
                 session = Session(
@@ -88,24 +93,19 @@ class Replicates:
             from raysim.cluster.actors import Actors
             from raysim.cluster.worker import Work
 
-            work = Work(fit_replicate, _Copied(bootstrap), None)
+            work = Work(_fit, (job, missing), None)
             actors = stack.enter_context(closing(Actors(work, session.workers, "replicate {}".format)))
-            yield from ((part, actors.busy) for _, part in actors.results(waiting))
+            yield from ((outcome, actors.busy) for _, outcome in actors.results(waiting))
 
 
-def _timed(work: Callable[..., Part], *arguments: Any) -> tuple[Part, float]:
-    """The result, and the seconds that it would take again, with its kernels compiled."""
+def _fit(work: tuple[Job, Missing], replicate: int) -> Outcome:
+    job, missing = work
+    return run_shard(job, Shard((Block(missing[replicate], replicate, replicate + 1),), math.inf))
+
+
+def _timed(job: Job, missing: Missing, replicate: int) -> tuple[Outcome, float]:
+    """Fit it here. Also gives the seconds that it would take again, with its kernels compiled."""
     began, compiling = time.perf_counter(), [0.0]
     with install_timer("numba:compiler_lock", compiling.append):
-        part = work(*arguments)
-    return part, time.perf_counter() - began - compiling[-1]
-
-
-class _Copied:
-    """Arrives as a copy of its value. Ray's own arrays are read-only, and kernels would compile anew."""
-
-    def __init__(self, value: Any) -> None:
-        self._value = value
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (pickle.dumps(self._value, protocol=4),)
+        outcome = _fit((job, missing), replicate)
+    return outcome, time.perf_counter() - began - compiling[-1]

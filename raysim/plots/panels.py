@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, MaxNLocator, StrMethodFormatter
 
 from raysim.engine.charts import Chart
-from raysim.engine.names import in_reading_order, shown
+from raysim.engine.names import in_reading_order, shown, told_apart
 from raysim.plots.roles import is_axis
 from raysim.plots.style import COLOURS, MARKERS
 
@@ -33,8 +33,8 @@ def draw_panels(summary: pd.DataFrame, chart: Chart, titles: Titles) -> Figure:
         for column, panel in _split(of_row, chart.columns, columns):
             ax = axes[row, column]
             placed = [
-                (name, level)
-                for name, level in ((chart.rows, rows[row]), (chart.columns, columns[column]))
+                (name, told_apart(levels)[index] if isinstance(levels[index], str) else levels[index])
+                for name, levels, index in ((chart.rows, rows, row), (chart.columns, columns, column))
                 if name
             ]
             ax.set_title("\n".join(textwrap.fill(caption(*pair, titles), _TITLE_LETTERS) for pair in placed))
@@ -132,7 +132,7 @@ def _positions(axis: Any, rows: pd.DataFrame, summary: pd.DataFrame, name: str |
         return np.zeros(len(rows))
     levels = _levels(summary, name)
     ticks = range(0, len(levels), -(-len(levels) // _MAX_TICK_LABELS))
-    texts = [shown(levels[tick]) for tick in ticks]
+    texts = told_apart([levels[tick] for tick in ticks])
     slanted = axis.axis_name == "x" and sum(map(len, texts)) > 28
     axis.set_ticks(ticks, texts, **({"rotation": 30, "horizontalalignment": "right"} if slanted else {}))
     return pd.Index(levels).get_indexer(rows[name]).astype(float)
@@ -154,7 +154,7 @@ def _legend(figure: Figure, summary: pd.DataFrame, name: str | None, titles: Tit
     if name is not None:
         levels = _levels(summary, name)
         handles = [Line2D([], [], **_style(index, levels)) for index in range(len(levels))]
-        texts = list(map(shown, levels))
+        texts = told_apart(levels)
         across = int(figure.get_figwidth() / (0.55 + 0.07 * max(map(len, texts))))
         figure.legend(
             handles,

@@ -41,7 +41,8 @@ def assign_roles(
     pages: list[str] = []
 
     def places(names: list[str]) -> int:
-        return len(summary.drop_duplicates(list(set(names)))) if names else 1
+        given = list(set(names).intersection(parameters))  # the axis of a list is not one
+        return len(summary.drop_duplicates(given)) if given else 1
 
     def free() -> list[str]:
         """Those that still tell rows apart. One that follows from others, such as K0 from β, does not."""

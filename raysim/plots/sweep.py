@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from estimators.errors import InputError, check_choice
@@ -15,6 +16,7 @@ from raysim.engine.charts import Chart
 from raysim.plots.panels import caption, draw_panels, draw_scatter
 from raysim.plots.roles import assign_roles, scattered, varying
 from raysim.plots.style import COLOURS, paper_style
+from raysim.report.tables import failure_note
 
 if TYPE_CHECKING:
     from raysim.engine.results import Results
@@ -39,8 +41,9 @@ def save_charts(results: "Results", charts: Sequence[Chart] = ()) -> list[str]:
 
 def figures_of(results: "Results", charts: Sequence[Chart] = ()) -> Iterator[tuple[str, Figure]]:
     """These charts, or else the sweep's own, each with a file name. Use it inside `paper_style`."""
-    if results.summary().empty:
-        raise InputError(f"{results.folder} has no rows yet; run the sweep first")
+    if not results.summary()["realizations"].any():
+        mend = "all failed, and Results.failures() says why" if results.failed else "run the sweep first"
+        raise InputError(f"{results.folder} has no rows yet; {mend}")
     own = [Chart(**stored) for stored in results.manifest.definition["charts"]]
     used: set[str] = set()
     for chart in charts or own or list(map(Chart, results.measures)):
@@ -48,34 +51,51 @@ def figures_of(results: "Results", charts: Sequence[Chart] = ()) -> Iterator[tup
         for parameter in chart.parameters():
             check_choice("parameter", parameter, results.manifest.parameters)
         stem = re.sub(r"[^\w-]+", "_", chart.name or chart.measure)[:100]
-        for figure in _pages(results, chart):
+        for figure, notes in _pages(results, chart):
+            if notes := [*notes, *[failure_note(results)] * bool(results.failed)]:
+                figure.supxlabel("\n".join(notes), size=9)
             names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
             name = next(name for name in names if name.lower() not in used)
             used.add(name.lower())
             yield name, figure
 
 
-def _pages(results: "Results", chart: Chart) -> Iterator[Figure]:
+def _pages(results: "Results", chart: Chart) -> Iterator[tuple[Figure, list[str]]]:
+    """Each figure, with the lines to go under it."""
     summary, definition = results.summary(), results.manifest.definition
     parameters, titles = varying(summary, results.manifest.parameters), definition["titles"]
+    if chart.measure in results.lists:
+        summary, chart = _by_position(results, chart)
+    elif chart.along:
+        raise InputError(
+            f"{chart.measure} is not a list, so it cannot be drawn along {chart.along}; leave that out"
+        )
     if chart.x is None and (spread := scattered(summary, parameters)):
         few = [name for name in parameters if name not in spread and summary[name].nunique() <= len(COLOURS)]
         chart = dataclasses.replace(chart, colour=chart.colour or (few[-1] if few else None))
-        yield draw_scatter(summary, chart, spread, titles)
+        yield draw_scatter(summary, chart, spread, titles), []
         return
-    chart, by_page = assign_roles(chart, summary, parameters, definition["labels"])
+    chart, by_page = assign_roles(chart, results.summary(), parameters, definition["labels"])
     if not by_page:
-        yield draw_panels(summary, chart, titles)
+        yield draw_panels(summary, chart, titles), []
         return
-    pages = summary.groupby(by_page, dropna=False)
+    pages = summary.groupby(by_page, dropna=False, sort=False)
     if pages.ngroups > MAX_PAGES:
         logger.warning(
             "Only the first %d of %d values of %s are drawn; the summary has all.",
             *(MAX_PAGES, pages.ngroups, " and ".join(by_page)),
         )
     for values, page in itertools.islice(pages, MAX_PAGES):
-        figure = draw_panels(page, chart, titles)
-        figure.supxlabel(
-            ", ".join(caption(*pair, titles) for pair in zip(by_page, values, strict=True)), size=9
+        captions = [caption(*pair, titles) for pair in zip(by_page, values, strict=True)]
+        yield draw_panels(page, chart, titles), [", ".join(captions)]
+
+
+def _by_position(results: "Results", chart: Chart) -> tuple[pd.DataFrame, Chart]:
+    """A list is drawn as a curve over its positions, or over the mean of another list at each."""
+    if chart.x is not None:
+        raise InputError(
+            f"{chart.measure} is a list, whose positions take the x axis; give {chart.x} a colour or panels"
         )
-        yield figure
+    table = results.by_position()
+    x = check_choice("list", chart.along, results.lists) if chart.along else results.position
+    return table[table[[chart.measure, x]].notna().all(axis=1)], dataclasses.replace(chart, x=x)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
@@ -9,13 +10,16 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from raysim.engine.identity.fingerprint import fingerprint
 from raysim.engine.measures import Measure, Proportion, Quantile
 from raysim.engine.names import shown
 from raysim.engine.results import Results
+from raysim.engine.summary import FAILURES
 from raysim.files.export import csv_text
 from raysim.plots.style import paper_style
 from raysim.plots.sweep import figures_of
-from raysim.report.tables import listed_values, with_intervals
+from raysim.report.tables import cells_of, failure_note, listed_values
+from raysim.store.code import is_hash
 
 MAX_TABLE_ROWS, MAX_VALUES = 2000, 24
 _PIXELS_AN_INCH = 110
@@ -38,9 +42,10 @@ def _section(results: Results) -> dict[str, Any]:
         "points": len(summary),
         "rows": int(summary["realizations"].sum()),
         "missing": sum(max(0, target - count(point)) for point, target in manifest.targets.items()),
+        "failures": results.failed and failure_note(results),
         "provenance": list(_provenance(results)),
     }
-    if summary.empty:
+    if not section["rows"]:
         return section
     return section | {
         "figures": _figures(results),
@@ -71,14 +76,14 @@ def _figures(results: Results) -> list[dict[str, Any]]:
 
 def _table(results: Results, summary: pd.DataFrame) -> dict[str, Any]:
     """The parameters that vary, and each measure as a value and an interval."""
-    naming = [*results.manifest.parameters, "realizations"]
+    naming = [*results.manifest.parameters, "realizations", *[FAILURES] * bool(results.failed)]
     head, columns = summary.head(MAX_TABLE_ROWS), {}
     for name in naming:
         if summary[name].nunique(dropna=False) > 1:
             columns[name] = [(shown(value), "") for value in head[name]]
     for name in results.measures:
-        columns[name] = [cell.partition(" ")[::2] for cell in with_intervals(head, name)]
-        if f"{name}_missing" in head:
+        columns[name] = [cell.partition(" ")[::2] for cell in cells_of(head, name, results)]
+        if f"{name}_missing" in head and name not in results.lists:
             columns[f"{name}_missing"] = [(str(value), "") for value in head[f"{name}_missing"]]
     return {"header": list(columns), "rows": list(zip(*columns.values(), strict=True)), "shown": len(head)}
 
@@ -102,9 +107,17 @@ def _provenance(results: Results) -> Iterator[tuple[str, str]]:
     if until := manifest.definition["until"]:
         rule = ", ".join(f"{name} {value}" for name, value in until.items())
         yield "Stopping rule", f"{rule}; at most {manifest.definition['realizations']:,} realizations"
-    yield "Fingerprint of the code", ", ".join(manifest.code)
-    for name, contents in manifest.inputs.items():
-        yield f"Fingerprint of {name}", ", ".join(contents)
+    if manifest.unrepeatable:
+        yield "Outputs that cannot repeat", ", ".join(manifest.unrepeatable)
+    rows = Counter[str]()
+    for footer in results.parts.footers.values():
+        rows[footer.study.code if footer.study else ""] += footer.rows
+    for code in manifest.code:
+        yield f"Code {code.id}", f"{rows[code.id]:,} rows, since {code.since}. {code.note}"
+    for key, names in manifest.fingerprints().items():
+        declared = [f"{name} {text}" for name, text in names.items() if text and not is_hash(text)]
+        digest = [fingerprint(names)] * any(map(is_hash, names.values()))
+        yield f"Fingerprint of {key or 'the code'}", ", ".join(declared + digest)
     for versions in manifest.versions:
         yield "Versions", ", ".join(f"{package} {version}" for package, version in versions.items())
 

@@ -1,11 +1,13 @@
 """A sweep's tables as text."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
 
-from raysim.engine.names import in_reading_order, shown
+from raysim.engine.names import in_reading_order, shown, told_apart
 from raysim.engine.results import Results
+from raysim.engine.summary import FAILURES
 from raysim.report.terminal import in_columns, printable
 
 _WIDTH = 118
@@ -17,19 +19,41 @@ def show_summary(results: Results) -> str:
     heading = f"{manifest.definition['name']} (seed {manifest.seed})"
     if summary.empty:
         return f"{heading}: no rows yet\n"
-    fixed, table = _split_fixed(without_defaults(summary, results), [*manifest.parameters, "realizations"])
+    fixed, table = _split_fixed(
+        without_defaults(summary, results),
+        [*manifest.parameters, "realizations", *[FAILURES] * bool(results.failed)],
+    )
     left_out = []
     for position, name in enumerate(results.measures):
-        cells = with_intervals(summary, name)
+        cells = cells_of(summary, name, results)
         if position >= 2 and _width(table) + cells.str.len().max() + 2 > _WIDTH:
             left_out.append(name)
             continue
         table[name] = cells
-        if f"{name}_missing" in summary:
+        if f"{name}_missing" in summary and name not in results.lists:
             table[f"{name}_missing"] = summary[f"{name}_missing"]
     also = f" The CSV also has {', '.join(left_out)}." if left_out else ""
+    also += " `raysim summary --by-position` has every position of a list." * bool(results.lists)
+    also += f" {failure_note(results)}" if results.failed else ""
     heading += f": {fixed}" if fixed else ""
     return f"{heading}\n{in_columns(table.to_dict('list'))}\nBrackets are 95% intervals.{also}\n"
+
+
+def failure_note(results: Results) -> str:
+    failed, total = results.failed, results.failed + int(results.summary()["realizations"].sum())
+    return f"{failed:,} of {total:,} realizations failed and {'is' if failed == 1 else 'are'} left out."
+
+
+def cells_of(summary: pd.DataFrame, name: str, results: Results) -> pd.Series:
+    """A measure with its interval. A list has that of its last position, and says which that is."""
+    if name not in results.lists:
+        return with_intervals(summary, name)
+    last = summary[[name, f"{name}_low", f"{name}_high"]].map(
+        lambda cell: cell[-1] if len(cell) else math.nan
+    )
+    return with_intervals(last, name) + summary[name].map(
+        lambda cell: f" at {len(cell) - 1:,}" * bool(len(cell))
+    )
 
 
 def without_defaults(table: pd.DataFrame, results: Results) -> pd.DataFrame:
@@ -77,7 +101,15 @@ def _split_fixed(table: pd.DataFrame, names: Sequence[str]) -> tuple[str, pd.Dat
     text = ", ".join(
         f"{name} {shown(table[name].iloc[0])}" for name in fixed if pd.notna(table[name].iloc[0])
     )
-    return printable(text), table[[name for name in names if name not in fixed]].map(shown)
+    return printable(text), pd.DataFrame(
+        {name: _labels(table[name]) for name in names if name not in fixed}, table.index
+    )
+
+
+def _labels(column: pd.Series) -> list[str]:
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    labels = told_apart(levels.tolist())
+    return [labels[code] for code in codes]
 
 
 def _width(table: pd.DataFrame) -> int:

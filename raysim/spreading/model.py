@@ -59,10 +59,6 @@ def check_rate(name: str, value: Any) -> float | str | Varying:
 
 def _distribution(name: str, value: Any, quantile: Callable[[np.ndarray], np.ndarray]) -> Varying:
     title = name_of(value)
-    if hasattr(value, "dist"):  # SciPy's frozen distributions print as an address
-        title = name_of(functools.partial(print, *value.args, **value.kwds)).replace(
-            "print", value.dist.name, 1
-        )
     try:
         low, high = map(float, value.support())
     except (TypeError, AttributeError):

@@ -41,7 +41,11 @@ class Claim:
         self._renewed = math.inf  # by the wall clock, which runs on while a laptop sleeps
 
     def check(self) -> None:
-        """Raise if this run was away for so long that another has taken the folder."""
+        """Raise if the folder is no longer this run's: it was deleted, or another run has taken it over."""
+        if self._folder.is_local and not Path(self._folder.path(self.name)).exists():
+            raise InputError(
+                f"{self._folder} was deleted or moved while this run was writing to it; run again"
+            )
         overdue = not self._folder.is_local and time.time() - self._renewed > EXPIRY / 2
         if overdue and _leases(self._folder) != [self.name]:
             raise InputError(
@@ -55,7 +59,7 @@ class Claim:
         self._renewed = now
 
     def withdraw(self) -> None:
-        if self._renewed < math.inf:
+        if self._renewed < math.inf or self._folder.is_local:
             self._renewed = math.inf
             _remove(self._folder, self.name)
 
@@ -75,6 +79,7 @@ def claimed(folder: "Folder") -> Iterator[Claim]:
             stack.callback(claim.withdraw)
             for name in _leases(folder):
                 _remove(folder, name)
+            Path(folder.path(claim.name)).touch()
         else:
             stack.callback(_witness(claim.name).unlink, missing_ok=True)
             stack.enter_context(filelock.FileLock(_witness(claim.name)))

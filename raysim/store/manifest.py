@@ -1,25 +1,28 @@
 """What made a folder, so that it can be read without that code and is never extended by other code."""
 
 import dataclasses
+import functools
 import json
-import logging
 import platform
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+import pyarrow as pa
+
 from estimators.errors import InputError
+from raysim.store.code import Code, Names, now
+from raysim.store.columns import DATE, ERROR, POINT, REALIZATION, column, point_id
 from raysim.store.folder import Folder
+from raysim.store.migration import from_format_1
 
-logger = logging.getLogger(__name__)
-
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 _PACKAGES = ("raysim-rumours", "numpy", "scipy", "igraph", "numba", "pyarrow", "ray")
 
 
-def _versions() -> dict[str, str]:
+@functools.cache
+def package_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{package: version(package) for package in _PACKAGES}}
 
 
@@ -28,22 +31,32 @@ class Manifest:
     """The content of manifest.json. Which rows exist is not in it: the parts say that."""
 
     format: int = FORMAT
+    first_format: int = FORMAT
+    """The format in which the folder was begun, which decides what its rows call an object."""
     experiment: str
-    code: list[str]
-    """Fingerprints of the experiment's code. It has several if running it changes its own global data."""
     seed: int
     parameters: list[str]
-    inputs: dict[str, list[str]] = field(default_factory=dict)
-    """The same for each parameter value that is stored by its name, such as a network."""
+    dates: list[str] = field(default_factory=list)
+    """The parameters whose values are dates. `points` has them as text."""
+    added: dict[str, Any] = field(default_factory=dict)
+    """The parameters that the experiment gained later, each with its value in the earlier rows."""
+    unrepeatable: list[str] = field(default_factory=list)
+    """The outputs that differ when a row is made again, and so are left out of every comparison."""
+    scratch: list[str] = field(default_factory=list)
+    """The values that the experiment itself changes as it runs, such as caches. They do not count."""
+    definition: dict[str, Any] = field(default_factory=dict)
+    """The rest of the latest run's definition."""
+    created: str = field(default_factory=now)
+    versions: list[dict[str, str]] = field(default_factory=lambda: [package_versions()])
+    """Each set of package versions that has run here."""
+    row_seconds: float | None = None
+    """What the quickest realization that was timed took."""
+    code: list[Code] = field(default_factory=list)
+    """In order. A part counts only if one of these made it."""
     points: dict[int, list[Any]] = field(default_factory=dict)
     """Every point ever asked for here: its id, and its value of each parameter."""
     targets: dict[int, int] = field(default_factory=dict)
     """The realizations that the latest run wanted of each of its points."""
-    definition: dict[str, Any] = field(default_factory=dict)
-    """The rest of the latest run's definition."""
-    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-    versions: list[dict[str, str]] = field(default_factory=lambda: [_versions()])
-    """Each set of package versions that has run here."""
 
     @classmethod
     def read(cls, folder: Folder) -> "Manifest":
@@ -57,79 +70,55 @@ class Manifest:
                 raise InputError(
                     f"{folder} has format {stored['format']}, from a newer raysim; upgrade to read it"
                 )
+            if stored["format"] == 1:
+                stored = from_format_1(stored)
             for by_id in ("points", "targets"):
                 stored[by_id] = {int(point): value for point, value in stored[by_id].items()}
-            return cls(**stored)
+            return cls(**stored | {"code": [Code(**code) for code in stored["code"]]})
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(
                 f"{MANIFEST} in {folder} is damaged or is not raysim's; restore it, or choose another folder"
             ) from None
 
     def write(self, folder: Folder) -> None:
-        """One key a line, with the long ones last."""
-        entries = sorted(vars(self).items(), key=lambda entry: entry[0] in ("points", "targets"))
-        lines = [f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in entries]
-        folder.write(MANIFEST, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+        """One key a line."""
+        entries = {one.name: getattr(self, one.name) for one in dataclasses.fields(self)}
+        lines = [
+            f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False, default=vars)}"
+            for key, value in entries.items()
+        ]
+        folder.write(MANIFEST, ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="backslashreplace"))
 
-    def continuing(self, folder: Folder, *, has_rows: bool) -> "Manifest":
-        """This manifest joined with the folder's. Raises if rows made under the two could differ."""
-        if not folder.has(MANIFEST):
-            if has_rows:
-                raise InputError(f"{folder} has rows but no {MANIFEST}; restore it, or choose another folder")
-            return self
-        old = Manifest.read(folder)
-        if not has_rows:
-            return self
-        if difference := self._difference(old):
-            raise InputError(
-                f"{folder} was made with {difference}; change that back, or choose another folder"
-            )
-        new_versions = [versions for versions in self.versions if versions not in old.versions]
-        if new_versions:
-            logger.warning(
-                "Package versions have changed since %s was begun; its manifest lists both.", folder
-            )
-        order = [self.parameters.index(name) for name in old.parameters]
-        points = {point: [values[i] for i in order] for point, values in self.points.items()}
-        if twin := _near_twin(points, old.points):
-            logger.warning(
-                "%s has the point %s, which differs from %s by rounding alone; both are kept.", folder, *twin
-            )
-        return dataclasses.replace(
-            old,
-            inputs=self.inputs | old.inputs,
-            points=old.points | points,
-            targets=self.targets,
-            definition=self.definition,
-            versions=old.versions + new_versions,
+    def fingerprints(self) -> dict[str, Names]:
+        """The latest of the experiment, and of each value that any run has used."""
+        return {key: names for code in self.code for key, names in code.fingerprints.items()}
+
+    def points_table(self) -> pa.Table:
+        """The parameters of all the folder's points."""
+        values = zip(self.parameters, zip(*self.points.values(), strict=True), strict=True)
+        return pa.table(
+            {
+                name: column(stored).cast(DATE) if name in self.dates else column(stored)
+                for name, stored in values
+            }
         )
 
-    def _difference(self, old: "Manifest") -> str | None:
-        if old.experiment != self.experiment:
-            return f"the experiment {old.experiment}, not {self.experiment}"
-        if old.seed != self.seed:
-            return f"seed {old.seed}, not {self.seed}"
-        if not set(old.code) & set(self.code):
-            then, now = old.versions[0]["python"], self.versions[0]["python"]
-            cause = f" (or Python {then}, not {now})" if then.split(".")[:2] != now.split(".")[:2] else ""
-            return f"other code for the experiment {self.experiment}{cause}"
-        if set(old.parameters) != set(self.parameters):
-            return f"the parameters {', '.join(old.parameters)}, not {', '.join(self.parameters)}"
-        changed = [name for name, now in self.inputs.items() if not set(old.inputs.get(name, now)) & set(now)]
-        if changed and any(key.endswith(" (2)") for key in self.inputs):
-            return f"other content or code for {changed[0]} (values of one name are numbered in their order)"
-        return f"other content or code for {changed[0]}" if changed else None
+    def ids_by_value(self) -> dict[int, int]:
+        """From the hash of each point's values to its id. They differ once a parameter has been added."""
+        return {point_id(self.parameters, values): point for point, values in self.points.items()}
+
+    def outputs(self, schema: pa.Schema) -> list[pa.Field]:
+        """The columns that the experiment returned."""
+        ours = {POINT, REALIZATION, *self.parameters, *[ERROR] * self.definition["records_failures"]}
+        return [field for field in schema if field.name not in ours]
 
 
-def _near_twin(points: dict[int, list[Any]], old: dict[int, list[Any]]) -> tuple[list[Any], list[Any]] | None:
-    """An old point and a new one that would print alike, as 0.3 and the third of `arange(0.1, 1, 0.1)` do."""
-
-    def rounded(values: list[Any]) -> tuple[Any, ...]:
-        return tuple(float(f"{value:.13g}") if isinstance(value, float) else value for value in values)
-
-    new = {rounded(values): values for point, values in points.items() if point not in old}
-    if not new:
-        return None
-    return next(((values, new[key]) for values in old.values() if (key := rounded(values)) in new), None)
+def in_order(old: dict[int, list[Any]], new: dict[int, list[Any]]) -> dict[int, list[Any]]:
+    """The points of both. Those that `new` has too change places to take its order, and the rest follow."""
+    if old.keys() <= new.keys():
+        return {point: old.get(point, values) for point, values in new.items()}
+    shared = (point for point in new if point in old)
+    order = [next(shared) if point in new else point for point in old]
+    return {point: old[point] for point in order} | {point: new[point] for point in new if point not in old}

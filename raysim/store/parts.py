@@ -1,168 +1,257 @@
-"""Rows on disk: Parquet files named by the hash of their content, each listing the blocks that it holds."""
+"""The rows of a folder: which of its parts count, reading them, and adding to them."""
 
-import hashlib
-import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from raysim.store.columns import conform, widest_schema
+from estimators.errors import InputError
+from raysim.store.code import Code
+from raysim.store.columns import POINT, REALIZATION, conform, widest_schema
 from raysim.store.coverage import Block, Coverage
 from raysim.store.folder import Folder
+from raysim.store.manifest import MANIFEST, Manifest
+from raysim.store.part import Footer, Part, Study, decode, encode, name_of_part, read_footer, rows_within
 
 logger = logging.getLogger(__name__)
 
 ROWS, SET_ASIDE = "rows", "set-aside"
-POINT, REALIZATION = "point_id", "realization"
-_BLOCKS = b"raysim.blocks"
+WITHDRAWN = "were withdrawn, to be made again"
+_PIECE_BYTES = 2**24
+_MERGE = "to join folders of one study, use `raysim merge` on the original folders"
 
 Spans = Mapping[int, tuple[int, int]]
 """For each point, a range of realizations."""
 
 
-class Part(NamedTuple):
-    """One file, ready to be written."""
-
-    name: str
-    content: bytes
-    schema: pa.Schema
-    blocks: tuple[Block, ...]
-
-
-def encode(table: pa.Table, blocks: Sequence[Block]) -> Part:
-    """Workers call this, so that storing a row costs the driver next to nothing."""
-    sink = pa.BufferOutputStream()
-    pq.write_table(table.replace_schema_metadata({_BLOCKS: json.dumps(blocks)}), sink, compression="zstd")
-    content = sink.getvalue().to_pybytes()
-    return Part(_name(content), content, table.schema.remove_metadata(), tuple(blocks))
+def part_names(folder: Folder) -> list[str]:
+    return [name for name in folder.names(ROWS) if name.endswith(".parquet") and name[0] != "."]
 
 
 class Parts:
-    """The sound parts of a folder. One that is damaged, or repeats another's rows, counts as absent."""
+    """The rows that count: sound, made by code that the manifest lists, at its points, and there once.
 
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
-        self.coverage = Coverage()
-        self.schema = pa.schema([])
-        self._blocks: dict[str, tuple[Block, ...]] = {}
-        self._schemas: dict[str, pa.Schema] = {}
-        self._unsound: dict[str, str] = {}
-        known: dict[tuple[int, ...], tuple[int, ...]] = {}
-        names = [name for name in folder.names(ROWS) if name.endswith(".parquet") and name[0] != "."]
-        for name, content in zip(names, folder.read_each(f"{ROWS}/{name}" for name in names), strict=True):
-            if name != _name(content):
-                self._unsound[name] = "is damaged, or was not written by raysim"
-                continue
-            schema = pq.read_schema(pa.BufferReader(content))
-            listed = [
-                (tuple(points), start, stop) for points, start, stop in json.loads(schema.metadata[_BLOCKS])
-            ]
-            blocks = tuple(
-                Block(known.setdefault(points, points), start, stop) for points, start, stop in listed
-            )
-            self._register(name, schema.remove_metadata(), blocks)
-        if self.coverage.total() != sum(block.rows for blocks in self._blocks.values() for block in blocks):
+    `coverage` has all of them, and `failed` those that are the record of a failure. `manifest` is the
+    folder's own; `new` stands in for it where the folder has no parts, and need not exist yet.
+    """
+
+    def __init__(self, folder: Folder, new: Manifest | None = None) -> None:
+        names = part_names(folder)
+        if new and names and not folder.has(MANIFEST):
+            raise InputError(f"{folder} has rows but no {MANIFEST}; restore it, or choose another folder")
+        self.folder, self.is_new = folder, not names
+        # Read after the listing, so that it knows of every part in that.
+        stored = new if new and not folder.has(MANIFEST) else Manifest.read(folder)
+        self.manifest = new if new and not names else stored
+        self.footers: dict[str, Footer] = {}
+        """Of the parts that count, each with only the blocks that do."""
+        self._faults: dict[str, str] = {}
+        self.schema: pa.Schema = pa.schema([])
+        if names:
+            self._load(names)
+        self._count()
+        if self.coverage.total() != sum(footer.rows for footer in self.footers.values()):
             self._leave_out_repeats()
 
-    def __bool__(self) -> bool:
-        return bool(self._blocks or self._unsound)
-
     def warn_of_unsound(self) -> None:
-        for name, fault in self._unsound.items():
-            logger.warning("%s/%s %s, and is left out. Run the sweep again to mend it.", ROWS, name, fault)
+        for fault in self._grouped_faults():
+            logger.warning("%s. They are left out, and the next run moves them to %s/.", fault, SET_ASIDE)
+
+    def leave_out(self, kept: Callable[[Footer], Sequence[Block]], fault: str) -> None:
+        """Count only the rows that `kept` gives for each part. The files stay until `mend`."""
+        for name, footer in list(self.footers.items()):
+            self._keep(name, kept(footer), fault)
+        self._count()
 
     def mend(self) -> None:
-        """Move unsound parts out of the way of other readers. Only the holder of the lock may."""
-        for name, fault in self._unsound.items():
+        """Move the rows that do not count out of other readers' way. Only the lock's holder may."""
+        for name in self._faults:
+            if name in self.footers:
+                self._write(self._encoded(self._read(name), self.footers.pop(name)))
             self.folder.write(f"{SET_ASIDE}/{name}.bad", self.folder.read(f"{ROWS}/{name}"))
             self.folder.delete(f"{ROWS}/{name}")
-            logger.warning(
-                "%s/%s %s. It is now in %s/, and missing rows are run again.", ROWS, name, fault, SET_ASIDE
-            )
-        self._unsound.clear()
+        for fault in self._grouped_faults():
+            logger.warning("%s. They are now in %s/.", fault, SET_ASIDE)
+        self._faults.clear()
         self._widen()
 
-    def add(self, part: Part) -> None:
-        """Store a part. All parts keep one schema, since pandas and DuckDB go by the first that they read."""
-        before = self.schema
-        if part.schema != before:
-            schema = widest_schema([before, part.schema])
-            if schema != part.schema:
-                part = encode(conform(_decode(part.content), schema), part.blocks)
-            for name in self._blocks if schema != before else ():
-                conform(self._read(name), schema)  # refuse before anything is written
-        self._write(part)
-        if self.schema != before:
-            self._widen()
-
-    def add_all(self, parts: Sequence[Part]) -> None:
-        """Those that already have the folder's schema are written side by side."""
-        parts = list(parts)
-        while odd := [index for index, part in enumerate(parts) if part.schema != self.schema]:
-            self.add(parts.pop(odd[0]))
+    def add(self, parts: Sequence[Part]) -> None:
+        """Store parts. All keep one schema, since pandas and DuckDB go by the first that they read."""
+        schema = self.schema
+        if odd := [part.footer.schema for part in parts if part.footer.schema != schema]:
+            schema = widest_schema([schema, *odd])
+            parts = [
+                part
+                if part.footer.schema == schema
+                else self._encoded(conform(decode(part.content), schema, self.manifest.added), part.footer)
+                for part in parts
+            ]
+            for name in self.footers if schema != self.schema else ():
+                conform(self._read(name), schema, self.manifest.added)  # refuse before anything is written
         self.folder.write_all({f"{ROWS}/{part.name}": part.content for part in parts})
         for part in parts:
-            self._register(part.name, part.schema, part.blocks)
+            self.footers[part.name] = part.footer._replace(schema=schema)
+            self._cover(part.footer)
+        if schema != self.schema:
+            self.schema = schema
+            self._widen()
 
-    def tables(self, spans: Spans, columns: Sequence[str], rows: int = 2**20) -> Iterator[pa.Table]:
-        """The rows within `spans`, unordered, some `rows` at a time. `POINT` is a position in `spans`."""
-        names = list(dict.fromkeys([POINT, REALIZATION, *columns]))
+    def tables(
+        self, spans: Spans, columns: Sequence[str], *, results: bool = True, failed: bool = True
+    ) -> Iterator[pa.Table]:
+        """The rows within `spans`, unordered, some megabytes at a time. `POINT` is a position in `spans`."""
         held: list[pa.Table] = []
-        count = 0
-        wanted = [name for name, blocks in self._blocks.items() if any(_meets(one, spans) for one in blocks)]
-        for name, content in zip(
-            wanted, self.folder.read_each(f"{ROWS}/{name}" for name in wanted), strict=True
-        ):
-            present = [column for column in names if column in self._schemas[name].names]
-            held.append(conform(_decode(content, present), pa.schema(map(self.schema.field, names))))
-            count += len(held[-1])
-            if count >= rows:
+        size = 0
+        names = [
+            name
+            for name, footer in self.footers.items()
+            if (failed if footer.failed else results) and any(_meets(block, spans) for block in footer.blocks)
+        ]
+        for table in self.read(names, columns):
+            held.append(table)
+            size += table.nbytes
+            if size >= _PIECE_BYTES:
                 yield _within(pa.concat_tables(held), spans)
-                held, count = [], 0
+                held, size = [], 0
         if held:
             yield _within(pa.concat_tables(held), spans)
 
+    def rows_in(self, wanted: Sequence[Block], columns: Sequence[str]) -> pa.Table:
+        """Those of these rows that exist and did not fail. Only the parts that hold some are read."""
+        coverage, names = Coverage(wanted), []
+        points = {point for block in wanted for point in block.points}
+        for name, footer in self.footers.items():
+            if not footer.failed and any(
+                coverage.missing(point, *block[1:]) != [block[1:]]
+                for block in footer.blocks
+                for point in block.points
+                if point in points
+            ):
+                names.append(name)
+        tables = [rows_within(table, coverage) for table in self.read(names, columns)]
+        return pa.concat_tables(
+            tables or [pa.table(dict.fromkeys((POINT, REALIZATION), pa.array([], "int64")))]
+        )
+
+    def read(self, names: Sequence[str], columns: Iterable[str]) -> Iterator[pa.Table]:
+        """The rows that count in each of these parts, with point, realization and these columns."""
+        wanted = list(dict.fromkeys([POINT, REALIZATION, *columns]))
+        for name, content in zip(
+            names, self.folder.read_each(f"{ROWS}/{name}" for name in names), strict=True
+        ):
+            footer = self.footers[name]
+            table = decode(content, [column for column in wanted if column in footer.schema.names])
+            if name in self._faults:
+                table = rows_within(table, Coverage(footer.blocks))
+            yield conform(table, pa.schema(map(self.schema.field, wanted)), self.manifest.added)
+
+    def _load(self, names: Sequence[str]) -> None:
+        manifest = self.manifest
+        by_id = {code.id: code for code in manifest.code}
+        by_name = {name: code for code in manifest.code for name in code.unmarked or ()}
+        if manifest.code[0].unmarked is None:
+            manifest.code[0].unmarked, by_name = [], dict.fromkeys(names, manifest.code[0])
+        known: dict[tuple[int, ...], tuple[int, ...]] = {}
+        strays: dict[tuple[str, tuple[int, ...]], set[int]] = {}
+        for name, content in zip(
+            names, self.folder.read_each(f"{ROWS}/{name}" for name in names), strict=True
+        ):
+            if name != name_of_part(content):
+                self._faults[name] = "are damaged, or were not written by raysim"
+                continue
+            footer = read_footer(content, known)
+            code = by_id.get(footer.study.code) if footer.study else by_name.get(name)
+            if code is None:
+                maker = f" ({footer.study.experiment}, seed {footer.study.seed})" if footer.study else ""
+                self._faults[name] = f"were made for another folder{maker}; {_MERGE}"
+                continue
+            if footer.study is None:
+                footer = footer._replace(study=Study(manifest.experiment, manifest.seed, code.id))
+            self.footers[name] = footer
+            self._leave_out_strays(name, code, strays)
+        if manifest.code[0].unmarked == []:
+            manifest.code[0].unmarked = [name for name in by_name if name in self.footers]
+
+    def _leave_out_strays(
+        self, name: str, code: Code, strays: dict[tuple[str, tuple[int, ...]], set[int]]
+    ) -> None:
+        """Those at points that the manifest lacks or has withdrawn. `strays` is a cache of them."""
+        blocks, found = self.footers[name].blocks, set()
+        for block in blocks:
+            if (code.id, block.points) not in strays:
+                unknown = {point for point in block.points if point not in self.manifest.points}
+                strays[code.id, block.points] = unknown | set(block.points).intersection(code.withdrawn)
+            found |= strays[code.id, block.points]
+        if found:
+            is_withdrawn = found <= set(code.withdrawn)
+            fault = WITHDRAWN if is_withdrawn else f"are of points that {MANIFEST} lacks; {_MERGE}"
+            self._keep(name, without_points(blocks, found), fault)
+
+    def _leave_out_repeats(self) -> None:
+        """A result goes before the record of a failure, and a widened part before a narrow one."""
+        seen = Coverage()
+        for name, footer in sorted(
+            self.footers.items(),
+            key=lambda entry: (entry[1].failed, entry[1].schema != self.schema, -entry[1].rows),
+        ):
+            self._keep(name, seen.lacking(footer.blocks), "repeat those of another part")
+            seen.add(footer.blocks)
+        self._count()
+
+    def _keep(self, name: str, blocks: Sequence[Block], fault: str) -> None:
+        footer = self.footers[name]._replace(blocks=tuple(blocks))
+        if footer.rows < self.footers[name].rows:
+            self._faults.setdefault(name, fault)
+            self.footers[name] = footer
+        if not blocks:
+            del self.footers[name]
+
+    def _count(self) -> None:
+        self.coverage, self.failed, self.schema = Coverage(), Coverage(), pa.schema([])
+        for name, footer in self.footers.items():
+            self._cover(footer)
+            if footer.schema != self.schema:
+                self.schema = widest_schema([self.schema, footer.schema])
+            if footer.schema == self.schema:
+                self.footers[name] = footer._replace(schema=self.schema)  # one object for them all
+
+    def _cover(self, footer: Footer) -> None:
+        self.coverage.add(footer.blocks)
+        if footer.failed:
+            self.failed.add(footer.blocks)
+
+    def _grouped_faults(self) -> Iterator[str]:
+        grouped = defaultdict(list)
+        for name, fault in self._faults.items():
+            grouped[fault].append(name)
+        for fault, (first, *others) in grouped.items():
+            more = f" and {len(others):,} more part{'s' * (len(others) > 1)}" if others else ""
+            yield f"Rows in {self.folder / ROWS / first}{more} {fault}"
+
     def _read(self, name: str) -> pa.Table:
-        return _decode(self.folder.read(f"{ROWS}/{name}"))
+        (table,) = self.read([name], self.schema.names)
+        return table.select(self.schema.names)
+
+    def _encoded(self, table: pa.Table, footer: Footer) -> Part:
+        assert footer.study
+        return encode(table, footer.blocks, footer.study, failed=footer.failed)
 
     def _write(self, part: Part) -> None:
         self.folder.write(f"{ROWS}/{part.name}", part.content)
-        self._register(part.name, part.schema, part.blocks)
-
-    def _register(self, name: str, schema: pa.Schema, blocks: tuple[Block, ...]) -> None:
-        if schema != self.schema:
-            self.schema = widest_schema([self.schema, schema])
-        self._blocks[name], self._schemas[name] = blocks, self.schema if schema == self.schema else schema
-        self.coverage.add(blocks)
+        self.footers[part.name] = part.footer._replace(schema=self.schema)
 
     def _widen(self) -> None:
         """Replace narrower parts. If this is cut short, a part is there twice, and one is set aside later."""
-        for name in [name for name, schema in self._schemas.items() if schema != self.schema]:
-            part = encode(conform(self._read(name), self.schema), self._blocks[name])
-            self._write(part)
+        for name in [name for name, footer in self.footers.items() if footer.schema != self.schema]:
+            self._write(self._encoded(self._read(name), self.footers.pop(name)))
             self.folder.delete(f"{ROWS}/{name}")
-            del self._blocks[name], self._schemas[name]
-
-    def _leave_out_repeats(self) -> None:
-        self.coverage = Coverage()
-        for name, blocks in list(self._blocks.items()):
-            if self.coverage.overlaps(blocks):
-                self._unsound[name] = "repeats rows of another part"
-                del self._blocks[name], self._schemas[name]
-            else:
-                self.coverage.add(blocks)
 
 
-def _name(content: bytes) -> str:
-    return f"part-{hashlib.sha256(content).hexdigest()[:24]}.parquet"
-
-
-def _decode(content: bytes, columns: Sequence[str] | None = None) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+def without_points(blocks: Iterable[Block], points: Set[int]) -> list[Block]:
+    narrowed = (block._replace(points=tuple(p for p in block.points if p not in points)) for block in blocks)
+    return [block for block in narrowed if block.points]
 
 
 def _meets(block: Block, spans: Spans) -> bool:

@@ -48,7 +48,8 @@ def state():
 import ray
 os.environ.pop("PYTHONBREAKPOINT", None)  # an earlier test's Ray may have set it
 before = state()
-rows = Sweep(trial, grid={"n": [5, 30]}, realizations=20).run("out", workers=2, progress=False).rows()
+sweep = Sweep(trial, grid={"n": [5, 30]}, realizations=20, unrepeatable=["process"])
+rows = sweep.run("out", workers=2, progress=False).rows()
 assert len(rows) == 40 and os.getpid() not in rows["process"].to_pylist()
 assert state() == before and not ray.is_initialized()
 assert not psutil.Process().children(recursive=True)
@@ -67,14 +68,17 @@ def is_loopback(text):
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def test_a_script_hears_nothing_contacts_nothing_and_leaves_nothing(tmp_path, short_tmp):
+def test_a_script_hears_only_itself_contacts_nothing_and_leaves_nothing(tmp_path, short_tmp):
     (tmp_path / "script.py").write_text(SCRIPT)
     (home := tmp_path / "home").mkdir()
     calls = tmp_path / "calls"
     traced = ["strace", "--seccomp-bpf", "-fqqo", calls, "-e", "trace=connect,bind,sendto,sendmmsg"]
     before = traced if shutil.which("strace") else ()
     with python("script.py", before=before, cwd=tmp_path, HOME=home, TMPDIR=short_tmp) as process:
-        assert process.communicate(timeout=120) == ("", "")
+        assert process.communicate(timeout=120) == (
+            "a worker's chatter\n",
+            "Printed 40 times: a worker's chatter\n",
+        )
     assert process.returncode == 0
     assert not [*home.iterdir(), *short_tmp.iterdir()]
     if not before:

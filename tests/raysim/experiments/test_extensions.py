@@ -13,7 +13,8 @@ from scipy import stats
 from estimators import InputError
 from raysim import BarabasiAlbert, Results, Sweep, localization, rumour_size
 from raysim.cli.definitions import load_sweeps
-from raysim.engine.streams import Streams, global_state_kept
+from raysim.engine.generators import global_state_kept
+from raysim.engine.streams import Streams
 
 SMALL = {"network": BarabasiAlbert(60, 4), "beta": 0.5}
 OUTPUTS = ["realization", "precision", "rank", "error_distance", "size", "reports"]

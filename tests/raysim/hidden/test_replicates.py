@@ -17,6 +17,8 @@ from raysim.cluster.actors import Actors
 from raysim.cluster.pool import WorkerError
 from raysim.cluster.session import Session
 from raysim.cluster.worker import Work
+from raysim.engine.identity import stored_rows
+from raysim.engine.identity.sampling import Effort
 from raysim.hidden import replicates
 from raysim.hidden.saving import encode_fit
 from tests.running import wait_for
@@ -39,12 +41,13 @@ def same(first, second):
 def test_a_second_run_fits_only_what_is_missing_or_damaged(people, tmp_path, monkeypatch):
     expected, fitted, fit = infer(people), [], Bootstrap.fit
     monkeypatch.setattr(Bootstrap, "fit", lambda self, number: fitted.append(number) or fit(self, number))
+    monkeypatch.setattr(stored_rows, "QUICK", Effort(1, realizations=1))
     infer(people, tmp_path, subsamples=2)
     assert same(infer(people, tmp_path), expected)
-    assert fitted == [0, 1, 2, 3]
+    assert fitted == [0, 1, fitted[2], 2, 3]  # one stored replicate is fitted again, as a test
     next((tmp_path / "rows").iterdir()).write_bytes(b"cut short")
     assert same(infer(people, tmp_path), expected)
-    assert len(fitted) == 5
+    assert len(fitted) == 7
     assert len(pd.read_parquet(tmp_path / "rows")) == 4 * 4
     assert Results(tmp_path).summary()["realizations"].tolist() == [4] * 4
     assert len(infer(people, tmp_path, subsamples=3).replicates) == 3

@@ -67,10 +67,10 @@ def test_labels_stay_text_and_names_stay_in_the_folder(tmp_path):
     assert [text.get_text() for text in figures["_up"].legends[0].get_texts()] == kinds
 
 
-def test_numbers_within_names_are_in_order_of_size(tmp_path):
+def test_texts_are_in_the_order_given(tmp_path):
     _, figures = draw(tmp_path, grid={"kind": ["n=100", "n=1000", "n=50", "n=7.5"]})
     ticks = [tick.get_text() for tick in figures["z"].axes[0].get_xticklabels()]
-    assert ticks == ["n=7.5", "n=50", "n=100", "n=1000"]
+    assert ticks == ["n=100", "n=1000", "n=50", "n=7.5"]
 
 
 def test_two_numbers_become_colours_so_that_more_kinds_lie_side_by_side(tmp_path):

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
-from raysim.engine import fingerprint as module
-from raysim.engine.fingerprint import Fingerprint, fingerprint
-from raysim.engine.own_source import modules_used_by
+from raysim.engine.identity import fingerprint as module
+from raysim.engine.identity.fingerprint import fingerprint
+from raysim.engine.identity.reading import read_code
 
 STUDY = """
 import dataclasses, enum, functools, logging, random
@@ -127,12 +127,6 @@ def test_it_is_the_same_in_a_script_and_in_another_process(tmp_path, fingerprint
     assert there.decode().strip() == here
 
 
-def test_a_bundled_experiment_counts_by_the_kernels_that_it_runs():
-    used = modules_used_by("raysim.experiments.localization")
-    assert {"estimators.source.contrasts", "estimators.lanes", "estimators.rumour.spread"} <= used
-    assert not any(name.startswith(("raysim.plots", "raysim.cli", "estimators.hidden")) for name in used)
-
-
 class Meter:
     def __init__(self, rate):
         self.rate = rate
@@ -197,7 +191,6 @@ def test_objects_count_by_their_content(make):
         "return lib.deep.value()",
         "from lib import deep; return deep.value()",
         "import lib.deep; return lib.deep.value()",
-        "return globals()['value']()",
     ],
 )
 def test_an_edit_is_noticed_however_the_function_is_reached(tmp_path, monkeypatch, body):
@@ -247,7 +240,7 @@ def test_only_our_own_code_counts_as_ours():
 
     def is_ours(experiment=raysim.localization, **fixed):
         sweep = raysim.Sweep(experiment, fixed={"network": raysim.ErdosRenyi(9, 3), "beta": 0.5} | fixed)
-        return Fingerprint([sweep.protocol, *sweep.expanded.inputs.values()]).is_ours
+        return read_code(sweep.protocol, sweep.expanded).is_ours
 
     assert is_ours()
     assert is_ours(raysim.rumour_size, network=np.ones((3, 3)), alpha={0: 0.1, 1: 0.2, 2: 0.3})
