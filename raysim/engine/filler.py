@@ -24,7 +24,7 @@ from raysim.store.parts import Spans
 
 _WIDEST_TRIAL = 500
 """Points of one batch. With more, a single realization may outlast Ray's start."""
-_HOLD_SECONDS = 1.0
+_HOLD_SECONDS = 2.0
 """For how long the first rows wait for the rest of the sample, before they are tested and stored."""
 
 
@@ -67,7 +67,7 @@ class Filler(Recovery[Shard]):
             self._pool = self._first_pool()
             self._stack.enter_context(watching(self._marks, self._job, scheduler, self._bar))
             self._sample, blocks = with_sample_first(blocks, SAMPLE)
-            scheduler.add(self._sample)
+            scheduler.add_sample(self._sample)
         scheduler.add(blocks)
         while scheduler or self._pool.running:
             pool = self._pool
@@ -119,14 +119,15 @@ class Filler(Recovery[Shard]):
         return self._recorder.store(held)
 
     def _may_wait(self) -> bool:
-        spent = (
-            max((sum(outcome.seconds) for outcome in self._held), default=0)
-            if self._session.in_process
-            else 0
-        )
+        """In this process the next shard may be long, so time is counted by the shards that are held."""
         self._hold_ends = min(self._hold_ends, time.monotonic() + _HOLD_SECONDS)
+        spent = sum(sum(outcome.seconds) for outcome in self._held) if self._session.in_process else 0
         done = Coverage(block for outcome in self._held for block in outcome.done)
-        return time.monotonic() + spent < self._hold_ends and bool(done.lacking(self._sample))
+        return (
+            time.monotonic() < self._hold_ends
+            and spent < _HOLD_SECONDS / 4
+            and bool(done.lacking(self._sample))
+        )
 
     def _end(self, mark: Mark) -> Outcome:
         """A batch that ran past the timeout is halved, until a point does so alone."""

@@ -30,10 +30,12 @@ def seed_globals(words: np.ndarray) -> None:
     seedings += 1
     random.seed(int.from_bytes(words[:4].tobytes(), "little"))
     np.random.seed(words[4:])  # noqa: NPY002
-    for position, state in enumerate(_numba_states()):
-        sys.modules[_NUMBA].rnd_seed(state, words[position::2].tobytes())
-    if torch := _torch_generator():
-        _seed_torch(torch, words)
+    if _NUMBA in sys.modules:
+        for position, state in enumerate(_numba_states()):
+            sys.modules[_NUMBA].rnd_seed(state, words[position::2].tobytes())
+    if _TORCH in sys.modules and (torch := _torch_generator()):
+        # It takes 32 bits of a seed, so among 100,000 realizations about one pair shares its draws.
+        torch.manual_seed(int(np.bitwise_xor.reduce(words)))
 
 
 def loaded_globals() -> tuple[bool, bool]:
@@ -92,8 +94,3 @@ def _numba_states() -> tuple[int, ...]:
 
 def _torch_generator() -> Any:
     return getattr(sys.modules.get(_TORCH), "default_generator", None)
-
-
-def _seed_torch(generator: Any, words: np.ndarray) -> None:
-    """It takes 32 bits of a seed, so among 100,000 realizations one pair or so shares its draws."""
-    generator.manual_seed(int(np.bitwise_xor.reduce(words)))

@@ -1,7 +1,7 @@
 """What the driver and the workers tell each other."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class Job:
     study: Study
     types: Mapping[str, pa.DataType]
     """Of the parameters' columns, in the folder's order."""
+    unset: Collection[str] = ()
+    """The parameters that messages leave out."""
     has_error_column: bool = False
     goes_on: bool = False
     """Whether a shard goes on after a failure."""
@@ -45,7 +47,7 @@ class Job:
 
     def place(self, point: int, realization: int, width: int = 1) -> str:
         others = f" (run with {width - 1:,} other point{'s' * (width > 2)})" if width > 1 else ""
-        values = describe_point(self.points.columns, self.points.stored[point])
+        values = describe_point(self.points.columns, self.points.stored[point], self.unset)
         return f"realization {realization} of {values}{others}"
 
 

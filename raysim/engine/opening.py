@@ -143,6 +143,7 @@ def job_of(sweep: "Sweep", points: Points, manifest: Manifest, reading: Reading)
         points=points,
         study=Study(manifest.experiment, manifest.seed, manifest.code[-1].id if manifest.code else ""),
         types=dict(zip(schema.names, schema.types, strict=True)),
+        unset=manifest.unset(),
         has_error_column=manifest.definition["records_failures"],
         goes_on=sweep.on_error == "record",
         timeout=sweep.timeout,

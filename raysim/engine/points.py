@@ -15,7 +15,7 @@ from estimators.errors import InputError, check_choice
 from raysim.engine.experiment import REQUIRED, Experiment, Point
 from raysim.engine.identity.fingerprint import Fingerprint
 from raysim.engine.names import name_of
-from raysim.store.code import Names, is_hash
+from raysim.store.code import EXPERIMENT, Names, changed_names, is_hash
 from raysim.store.columns import POINT, REALIZATION, column, is_plain, point_id
 from raysim.store.manifest import Manifest
 
@@ -81,12 +81,13 @@ class Points:
             aligned.values[there], aligned.stored[there] = self.values[point], stored
         return aligned
 
-    def with_those_of(self, manifest: Manifest) -> "Points":
-        """Also the folder's other points, unless they have an object that this sweep does not."""
+    def with_those_of(self, manifest: Manifest, experiment: Experiment) -> "Points":
+        """Also the folder's other points, but for those with an object or a version that is not at hand."""
+        at_hand = {EXPERIMENT, *self.inputs, *self.declared}
         lacking = {
             key
             for key, names in manifest.fingerprints().items()
-            if key not in self.inputs and key not in self.declared and any(map(is_hash, names.values()))
+            if key not in at_hand and not _is_current(key, names, experiment)
         }
         order = [manifest.parameters.index(name) for name in self.columns]
         joined = dataclasses.replace(self, values=dict(self.values), stored=dict(self.stored))
@@ -221,6 +222,19 @@ def check_stored_apart(name: str, values: Sequence[Any]) -> None:
                     f"{name} has both {first!r} and {value!r}, which its column cannot tell apart; "
                     "give one of them another value, such as None or a word"
                 )
+
+
+def _is_current(key: str, names: Names, experiment: Experiment) -> bool:
+    """Whether a stored value is a plain one that still means what it did."""
+    for name, parameter in experiment.parameters.items():
+        if parameter.declared and key.startswith(prefix := f"{parameter.label or name} "):
+            try:
+                return not changed_names(
+                    names, parameter.declared(parameter.check(name, key.removeprefix(prefix)))
+                )
+            except InputError:
+                return False
+    return not any(map(is_hash, names.values()))
 
 
 def _is_date(value: Any) -> bool:

@@ -92,6 +92,6 @@ def _note(before: Status, bar: Progress) -> dict[str, Any]:
 def _note_scratch(opened: Opened) -> None:
     """Code that fills a global cache as it runs reads otherwise afterwards, and is still the same."""
     manifest, known = opened.parts.manifest, len(opened.parts.manifest.scratch)
-    record_scratch(opened.reading, read_code(opened.job.experiment, opened.job.points), manifest)
+    record_scratch(opened.reading, read_code(opened.job.experiment, opened.job.points, with_modules=False), manifest)
     if len(manifest.scratch) > known:
         manifest.write(opened.parts.folder)

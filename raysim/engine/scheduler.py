@@ -67,6 +67,7 @@ class Scheduler:
         self._rows = 0  # waiting
         self._widest = self._most_rows = MAX_SHARD_ROWS  # of a block and of a shard; memory can lower them
         self._began = time.monotonic()
+        self._sample_rows = 0  # at the front of the queue
         self._rows_out = 0  # handed out and not yet back
         self._mean_seconds, self._mean_expires = math.inf, -math.inf
 
@@ -77,6 +78,11 @@ class Scheduler:
         for block in blocks:
             self._waiting.append(block)
             self._rows += block.rows
+
+    def add_sample(self, blocks: Sequence[Block]) -> None:
+        """Before any others. No shard goes on past their end, so that they are soon back."""
+        self.add(blocks)
+        self._sample_rows = self._rows
 
     def next_shard(self, slots: int) -> Shard:
         """The next piece of work, for a pool that runs `slots` shards at once."""
@@ -91,8 +97,13 @@ class Scheduler:
             blocks.append(taken)
             room, rows = room - cost * (taken.stop - taken.start), rows + taken.rows
             if taken != block:
-                self._waiting.append(block._replace(start=taken.stop))
+                is_sample = rows < self._sample_rows
+                (self._waiting.appendleft if is_sample else self._waiting.append)(
+                    block._replace(start=taken.stop)
+                )
+            if taken != block or rows == self._sample_rows:
                 break
+        self._sample_rows = max(0, self._sample_rows - rows)
         self._rows -= rows
         self._rows_out += rows
         return Shard(tuple(blocks), max(2 * seconds, USUAL))

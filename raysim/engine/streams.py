@@ -7,6 +7,17 @@ import numpy as np
 
 from raysim.engine.generators import seed_globals
 
+# The constants of NumPy's `SeedSequence.generate_state`, whose output NumPy promises to keep.
+_HASHES = np.array([0x8B51F9DD * 0x58F38DED**step % 2**32 for step in range(8, 17)], np.uint32)
+_MASKS, _FACTORS, _POOL = _HASHES[:-1], _HASHES[1:], np.arange(8) % 4
+_HALF = np.full(8, 16, np.uint32)
+
+
+def later_words(sequence: np.random.SeedSequence) -> np.ndarray:
+    """`sequence.generate_state(16)[8:]`, in a third of the time. PCG64 takes the first eight."""
+    words = (sequence.pool[_POOL] ^ _MASKS) * _FACTORS
+    return words ^ words >> _HALF
+
 
 class Streams(NamedTuple):
     """The randomness of one realization. It is the same at every point, which is what pairs the points."""
@@ -24,7 +35,7 @@ class Streams(NamedTuple):
         Those are seeded too, so call it inside `global_state_kept`.
         """
         sequence = self._sequence(purpose)
-        seed_globals(sequence.generate_state(16)[8:])  # PCG64 takes the first eight words
+        seed_globals(later_words(sequence))
         return np.random.Generator(np.random.PCG64(sequence))
 
     def _sequence(self, purpose: str) -> np.random.SeedSequence:

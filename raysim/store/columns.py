@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,9 @@ def point_id(columns: Sequence[str], stored: Sequence[Any]) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
 
 
-def describe_point(columns: Sequence[str], stored: Sequence[Any]) -> str:
+def describe_point(columns: Sequence[str], stored: Sequence[Any], left_out: Collection[str] = ()) -> str:
     pairs = zip(columns, stored, strict=True)
-    return ", ".join(f"{name}={value}" for name, value in pairs) or "the only point"
+    return ", ".join(f"{name}={value}" for name, value in pairs if name not in left_out) or "the only point"
 
 
 def column(values: Sequence[Any]) -> pa.Array:

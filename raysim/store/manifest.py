@@ -105,6 +105,15 @@ class Manifest:
             }
         )
 
+    def unset(self) -> set[str]:
+        """The parameters that are at their default everywhere, which messages leave out."""
+        return {
+            name
+            for position, name in enumerate(self.parameters)
+            if name in self.definition["defaulted"]
+            and len({each[position] for each in self.points.values()}) == 1
+        }
+
     def ids_by_value(self) -> dict[int, int]:
         """From the hash of each point's values to its id. They differ once a parameter has been added."""
         return {point_id(self.parameters, values): point for point, values in self.points.items()}

@@ -100,7 +100,9 @@ def _check_shared_rows(first: Parts, second: Parts) -> None:
             continue
         for difference in differences(stored, _table(second, name, ids), ignored):
             then, now = difference.values()
-            point = describe_point(first.manifest.parameters, first.manifest.points[difference.points[0]])
+            point = describe_point(
+                first.manifest.parameters, first.manifest.points[difference.points[0]], first.manifest.unset()
+            )
             raise InputError(
                 f"realization {difference.realizations[0]} of {point} has {now} in {second.folder} and "
                 f"{then} in {first.folder}, so they are not of one study"

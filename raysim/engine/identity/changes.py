@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence, Set
 
 from raysim.engine.identity.files import file_hash
-from raysim.engine.identity.reading import Reading
+from raysim.engine.identity.reading import MODULE, Reading
 from raysim.store.agreement import Difference
 from raysim.store.code import EXPERIMENT, FIRST_VERSION, FORMAT_1, Code, changed_names, is_hash, listed
 from raysim.store.columns import ERROR, describe_point
@@ -50,6 +50,14 @@ class Changes:
         )
         self.has_new_inputs = not reading.fingerprints.keys() <= self._known.keys()
 
+    @property
+    def has_suspects(self) -> bool:
+        """Whether a file, a value or an environment variable that the code names has changed."""
+        vague = self._reading.clocks
+        return bool(self.files) or any(
+            not name.startswith(MODULE) and name not in vague for name in self._suspects()
+        )
+
     def names(self) -> list[str]:
         """Of all that is known to have changed."""
         in_code = dict.fromkeys(name for names in self.blocking.values() for name in names)
@@ -88,24 +96,26 @@ class Changes:
         mends = self._redo([key for key in (*self.blocking, *labelled) if differing <= self.points_with(key)])
         if not self.names() and first.output != ERROR:
             mends.append(f"give the sweep unrepeatable=[{first.output!r}] if that is not meant to repeat")
-        place = f"realization {first.realizations[0]} of {describe_point(manifest.parameters, values)}"
+        point = describe_point(manifest.parameters, values, manifest.unset())
+        place = f"realization {first.realizations[0]} of {point}"
         return self._with_mends(f"in {self._folder}, {place} {found}, so {self._cause()}", *mends)
 
     def _cause(self) -> str:
         if self.names():
             return _have_changed(self.names())
-        then, now = self._latest.hints, self._reading.hints
-        suspects = [
-            name
-            for name in {**then, **now}
-            if then.get(name) != now.get(name)
-            and (name in then.keys() & now.keys() or "the module " not in name)
-        ]
-        if suspects:
+        if suspects := self._suspects():
             return f"something has changed, perhaps {listed(suspects)}"
         if self.is_upgraded:
             return "its code, its data or a library has changed"
         return "something that it uses has changed, such as a file, a library or an environment variable"
+
+    def _suspects(self) -> list[str]:
+        """The hints that differ. A module is one only if nothing narrower is."""
+        then, now = self._latest.hints, self._reading.hints
+        differing = [name for name in {**then, **now} if then.get(name) != now.get(name)]
+        modules = [name for name in differing if name.startswith(MODULE)]
+        narrow = [name for name in differing if name not in modules and name not in self._reading.clocks]
+        return narrow or [name for name in differing if name in then and name in now]
 
     def _described(self, key: str) -> str:
         experiment = self._reading.experiment

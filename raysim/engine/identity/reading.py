@@ -12,6 +12,8 @@ from raysim.engine.identity.fingerprint import Fingerprint
 from raysim.engine.points import Points
 from raysim.store.code import EXPERIMENT, Names
 
+MODULE = "the module "
+
 
 @dataclass
 class Reading:
@@ -37,7 +39,7 @@ class Reading:
         self.is_ours &= found.is_ours
 
 
-def read_code(experiment: Experiment, points: Points) -> Reading:
+def read_code(experiment: Experiment, points: Points, *, with_modules: bool = True) -> Reading:
     """What raysim itself brings counts by its declared versions."""
     reading = Reading(experiment.name, {EXPERIMENT: dict(experiment.declared)})
     if isinstance(experiment, FunctionExperiment):
@@ -50,7 +52,7 @@ def read_code(experiment: Experiment, points: Points) -> Reading:
     reading.declared = {*experiment.declared, *(name for names in points.declared.values() for name in names)}
     for key, value in points.inputs.items():
         reading.add(key, value, f"the {key}")
-    if not reading.is_ours:
+    if with_modules and not reading.is_ours:
         reading.hints |= _module_hashes()
     return reading
 
@@ -67,7 +69,7 @@ def _module_hashes() -> Names:
         if type(module) is type(sys) and not name.startswith("__")
     }
     return {
-        f"the module {name}": text
+        f"{MODULE}{name}": text
         for name, file in files.items()
         if isinstance(file, str) and is_users_file(file) and (text := file_hash(file))
     }

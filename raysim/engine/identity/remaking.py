@@ -135,7 +135,7 @@ class Remaker:
 def _serve(job: Job, shard: Shard | None) -> Outcome | Reading:
     if shard is not None:
         return run_shard(job, shard)
-    return Reading(job.experiment.name, read_code(job.experiment, job.points).fingerprints)
+    return Reading(job.experiment.name, read_code(job.experiment, job.points, with_modules=False).fingerprints)
 
 
 def _awaited(pool: Pool[Any, Any], patience: float, deadline: float = math.inf) -> Any:

@@ -25,7 +25,7 @@ _SECONDS, _REPEATS, _ROWS = 0.5, 20, 32
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def unrepeatable_outputs(remaker: Remaker, trial: Trial) -> set[str]:
+def unrepeatable_outputs(remaker: Remaker, trial: Trial, *, across_processes: bool = True) -> set[str]:
     """Those of the trial's differing outputs that also differ between two makings by the present code."""
     assert trial.making
     found = {one.output for one in trial.differences if is_clock_reading(one.now)}
@@ -37,7 +37,7 @@ def unrepeatable_outputs(remaker: Remaker, trial: Trial) -> set[str]:
         found |= _unlike(trial.making, again)
         if time.monotonic() > deadline:
             break
-    if left := [one for one in trial.differences if one.output not in found]:
+    if across_processes and (left := [one for one in trial.differences if one.output not in found]):
         found |= _unlike_between_processes(remaker, _blocks_of(left), sum(trial.making.outcome.seconds))
     return found
 

@@ -54,7 +54,9 @@ class StoredRowsTest:
         is_slow = (manifest.row_seconds or 0) > QUICK.seconds
         if not changes.kept or (is_glance and (self._job.is_ours or is_slow)):
             return
-        job = dataclasses.replace(self._job, points=self._job.points.with_those_of(manifest))
+        job = dataclasses.replace(
+            self._job, points=self._job.points.with_those_of(manifest, self._job.experiment)
+        )
         blocks = self._blocks(job, _QUICK_GROUPS if is_routine else len(changes.kept))
         if is_routine:
             effort = QUICK
@@ -110,7 +112,11 @@ class StoredRowsTest:
         )
         while (trial := sampler.run(lambda done: [parts.rows_in(done, outputs)], ignored)).differences:
             # An output that repeated under the old code and does not under the new has changed.
-            loose = set() if self._changes.blocking else unrepeatable_outputs(remaker, trial)
+            loose = (
+                set()
+                if self._changes.blocking
+                else unrepeatable_outputs(remaker, trial, across_processes=not self._changes.has_suspects)
+            )
             if firm := [one for one in trial.differences if one.output not in loose]:
                 raise InputError(self._changes.refusal_for(firm, trial.points))
             note_scratch(remaker, self._reading, manifest)

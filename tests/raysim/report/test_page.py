@@ -45,7 +45,11 @@ def test_the_page_holds_figures_tables_and_provenance_and_text_stays_text(tmp_pa
     (table,) = report.embedded("href")
     assert pd.read_csv(io.BytesIO(table), converters={"x": float})["x"].equals(summary["x"])
     first = summary.iloc[0]
-    for fact in (f"{first.x:.3f} [{first.x_low:.3f}, {first.x_high:.3f}]", "4321", results.manifest.code[0].id):
+    for fact in (
+        f"{first.x:.3f} [{first.x_low:.3f}, {first.x_high:.3f}]",
+        "4321",
+        results.manifest.code[0].id,
+    ):
         assert fact in report.text
     assert "unfinished" not in report.text
 
