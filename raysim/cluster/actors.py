@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import ray
 
-from raysim.cluster.losses import Loss
+from raysim.cluster.losses import Loss, check_ray_alive
 from raysim.cluster.worker import Work, run_piece, send
 
 logger = logging.getLogger(__name__)
@@ -58,6 +58,7 @@ class Actors:
         """Each piece with its result, as they finish."""
         self._waiting.extend(pieces)
         while self._waiting or self.busy:
+            check_ray_alive()
             self._recruit()
             for reference in ray.wait(list(self._calls), timeout=1)[0]:
                 actor, piece = self._calls.pop(reference)

@@ -16,10 +16,10 @@ MARK = "RAYSIM_RUN"
 
 @contextmanager
 def janitor(folder: str = "") -> Iterator[str]:
-    """Gives the value of `MARK` for the processes that are to end with this one. `folder` goes too."""
+    """Gives the value of `MARK` for the processes that are to end with this one: `folder`, if given."""
     import subprocess
 
-    mark = os.urandom(16).hex()
+    mark = folder or os.urandom(16).hex()
     with subprocess.Popen(
         [sys.executable, "-P", __file__, str(os.getpid()), mark, folder],
         stdin=subprocess.DEVNULL,

@@ -3,11 +3,22 @@
 from enum import Enum
 
 from ray import exceptions
+from ray._private.worker import global_worker
 
 from estimators.errors import InputError
 from raysim.cluster.pool import WorkerError
 
 _KEPT = "What was stored is kept; run again to go on"
+
+
+def check_ray_alive() -> None:
+    """Raise if this process started Ray, and Ray has lost a process that it cannot do without.
+
+    Left alone, Ray would wait for up to a minute, and then end this process with a line from its log.
+    """
+    for kind, _ in global_worker.node.dead_processes():
+        if kind in ("raylet", "gcs_server"):
+            raise WorkerError(f"Ray's {kind} has died, perhaps killed for lack of memory. {_KEPT}")
 
 
 class Loss(Enum):

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
-from raysim.cluster.janitor import MARK, janitor
+from raysim.cluster.janitor import MARK, end_processes, janitor
 from raysim.cluster.signals import uninterrupted
 
 _OFFLINE = {
@@ -59,6 +59,7 @@ def private_ray(workers: int) -> Iterator[None]:
         own_token(),
         scratch_folder() as folder,
         connected(
+            {MARK: folder},
             address="local",
             num_cpus=workers,
             num_gpus=0,
@@ -71,14 +72,18 @@ def private_ray(workers: int) -> Iterator[None]:
 
 
 @contextmanager
-def connected(**options: Any) -> Iterator[None]:
-    """From `ray.init` to `ray.shutdown`, quietly, with the process's hooks left as they were."""
+def connected(inherited: Mapping[str, str] | None = None, /, **options: Any) -> Iterator[None]:
+    """From `ray.init` to `ray.shutdown`, quietly, with the process's hooks left as they were.
+
+    `inherited` are environment variables for the processes that Ray starts.
+    """
     import ray
 
     on_exception = sys.excepthook
     try:
         with (
             uninterrupted(),
+            variables(inherited or {}),
             variables({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT", "")}),  # Ray would keep its own
             mock.patch.object(ray._private.utils, "set_sigterm_handler"),
             # It would print pages about each lost worker, among the results on standard output.
@@ -110,9 +115,12 @@ def scratch_folder() -> Iterator[str]:
     fits = len(os.fsencode(root)) <= _LONGEST_ROOT or os.name != "posix"
     os.makedirs(root, exist_ok=True)
     folder = tempfile.mkdtemp(prefix="raysim-", dir=root if fits else "/tmp")
-    with janitor(folder) as mark, variables({MARK: mark}):
+    with janitor(folder):
         try:
             yield folder
+        except BaseException:
+            end_processes(folder, folder)
+            raise
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

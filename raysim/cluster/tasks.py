@@ -15,7 +15,7 @@ from estimators.errors import InputError
 from raysim.cluster.beacon import Beacon, Mark
 from raysim.cluster.demand import Demand
 from raysim.cluster.lookout import Lookout, beacon_folder
-from raysim.cluster.losses import Loss
+from raysim.cluster.losses import Loss, check_ray_alive
 from raysim.cluster.pool import Needs, Piece, Recovery, Result
 from raysim.cluster.whereabouts import Whereabouts
 from raysim.cluster.worker import Work, run_piece, send, this_node
@@ -98,6 +98,7 @@ class Tasks(Generic[Piece, Result]):
             self._start(self._again.popleft())
         # A wait costs in proportion to the pieces that are out, so it takes a share of them at a time.
         ready, rest = ray.wait(list(self._out), num_returns=1 + len(self._out) // 64, timeout=0.25)
+        check_ray_alive()
         if ready and rest:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
         finished, lost = [], []
@@ -138,6 +139,7 @@ class Tasks(Generic[Piece, Result]):
         return min(max(2 * self.slots, self._demand.cores // self._needs.cpus), self._limit)
 
     def _start(self, attempt: _Attempt[Piece]) -> None:
+        check_ray_alive()
         ticket = next(self._tickets)
         reference = self._task.remote(
             self._handle, attempt.piece, self._whereabouts, self._lookout.key, ticket

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 _ADDRESS = re.compile(r" (object )?at 0x[0-9a-fA-F]+")
+_BRACKETED = re.compile(r"(\w*)[({\[](.*)[)}\]]")
 _SHORT, _LONG = 80, 1000
 """Letters in the name of an array, a table or a graph, and in that of anything else."""
 _DEEPEST, _LEGIBLE = 4, 40
@@ -78,7 +79,9 @@ def told_apart(values: Sequence[Any]) -> list[str]:
     texts = list(map(shown, values))
     if len(texts) < 2 or max(map(len, texts)) <= _LEGIBLE:
         return texts
-    items = [re.split(r"(?<=[,({\[]) ?|(?=[)}\]]$)", text) for text in texts]
-    common = set.intersection(*map(set, items))
-    short = [" ".join(item for item in each if item not in common).rstrip(",") for each in items]
-    return short if all(short) and len(set(short)) == len(set(texts)) else texts
+    parsed = [_BRACKETED.fullmatch(text) for text in texts]
+    items = [(found[1], found[2].split(", ")) for found in parsed if found]
+    common = set.intersection(*(set(each) for _, each in items)) if items else set()
+    short = [(head, ", ".join(item for item in each if item not in common)) for head, each in items]
+    labels = [f"{head}({rest})" if head else rest or "..." for head, rest in short]
+    return labels if len(labels) == len(set(labels)) == len(texts) else texts

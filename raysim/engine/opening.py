@@ -15,6 +15,7 @@ from raysim.engine.continuation import continued, manifest_of, points_named
 from raysim.engine.identity.changes import Changes
 from raysim.engine.identity.files import hashes_of_inputs
 from raysim.engine.identity.reading import Reading, read_code
+from raysim.engine.identity.scratch import known_scratch
 from raysim.engine.identity.stored_rows import StoredRowsTest
 from raysim.engine.job import Job
 from raysim.engine.points import Points
@@ -64,6 +65,7 @@ class Opening:
             parts.manifest, points = continued(sweep, new, parts)
         self._withdrawn = points_named(parts.manifest, self._way_on.redo)
         self._reading = read_code(sweep.protocol, points)
+        parts.manifest.scratch += known_scratch(self._reading, parts.manifest.scratch)
         self._changes = changes = Changes(
             self._reading, parts, self._withdrawn, has_options=way_on is not None
         )
@@ -78,7 +80,7 @@ class Opening:
         """Test stored rows, unless that was done a moment ago, and then write. The folder must be locked."""
         parts, manifest = self.parts, self.parts.manifest
         test = StoredRowsTest(self.job, self._reading, parts, self._changes)
-        if not is_tested:
+        if not is_tested or self._changes.names():
             test.run(session, adds_rows=self._adds_rows(), accept_changes=self._way_on.accept_changes)
         self._record_code(test.note)
         manifest.code[-1].files |= hashes_of_inputs(test.files, self._began)

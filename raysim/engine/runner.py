@@ -11,7 +11,7 @@ from raysim.cluster.pool import Needs
 from raysim.cluster.session import Session
 from raysim.engine.filler import Filler
 from raysim.engine.identity.reading import read_code
-from raysim.engine.identity.repeatability import record_scratch
+from raysim.engine.identity.scratch import note_scratch
 from raysim.engine.opening import Opened, Opening, WayOn
 from raysim.engine.progress import Progress
 from raysim.engine.results import Results
@@ -92,6 +92,8 @@ def _note(before: Status, bar: Progress) -> dict[str, Any]:
 def _note_scratch(opened: Opened) -> None:
     """Code that fills a global cache as it runs reads otherwise afterwards, and is still the same."""
     manifest, known = opened.parts.manifest, len(opened.parts.manifest.scratch)
-    record_scratch(opened.reading, read_code(opened.job.experiment, opened.job.points, with_modules=False), manifest)
+    note_scratch(
+        opened.reading, read_code(opened.job.experiment, opened.job.points, with_modules=False), manifest
+    )
     if len(manifest.scratch) > known:
         manifest.write(opened.parts.folder)

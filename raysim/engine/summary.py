@@ -9,6 +9,7 @@ import pyarrow as pa
 from estimators.errors import InputError, check_choice
 from estimators.memory import check_memory
 from raysim.engine.measures import Estimate, Mean, Measure, from_json, name_in_summary
+from raysim.engine.tally import Moments
 from raysim.store.columns import POINT, flattened, is_numeric
 from raysim.store.manifest import Manifest
 from raysim.store.parts import Parts, Spans
@@ -51,7 +52,7 @@ class Totals:
         """Of each point's interval. For a list, the widest at the positions that two rows have."""
         widths = {}
         for measure in self.measures:
-            estimate = measure.estimate(self._tallies)
+            estimate = self._estimate(measure)
             width = estimate.high - estimate.low
             if measure.column in self._lengths:
                 width = np.fmax.reduce(
@@ -66,7 +67,7 @@ class Totals:
         """A summary's columns. `x_missing` appears only if some row had no `x`, or none at a position."""
         columns: dict[str, Any] = {}
         for measure in self.measures:
-            name, estimate = name_in_summary(measure), measure.estimate(self._tallies)
+            name, estimate = name_in_summary(measure), self._estimate(measure)
             has_gaps = bool(estimate.missing.any())
             if measure.column in self._lengths:
                 estimate, has_gaps = self._by_position(measure, estimate)
@@ -74,6 +75,13 @@ class Totals:
             if has_gaps:
                 columns[f"{name}_missing"] = estimate.missing
         return columns
+
+    def _estimate(self, measure: Measure) -> Estimate:
+        """A list counts as 0s and 1s only if all of it is, and not where a curve merely starts at 0."""
+        if measure.column in self._lengths and (moments := self._tallies.get((Moments, measure.column))):
+            binary = moments.binary.reshape(-1, len(self.rows))
+            binary &= binary.all(axis=0)
+        return measure.estimate(self._tallies)
 
     def _by_position(self, measure: Measure, estimate: Estimate) -> tuple[Estimate, bool]:
         """Each of the estimate's arrays as a list for each point, and whether any value is missing."""

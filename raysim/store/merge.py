@@ -96,9 +96,9 @@ def _check_shared_rows(first: Parts, second: Parts) -> None:
     ignored = {*first.manifest.unrepeatable, *second.manifest.unrepeatable, *first.manifest.parameters, ERROR}
     for name, footer in second.footers.items():
         blocks = _renamed(footer.blocks, ids)
-        if footer.failed or not len(stored := first.rows_in(blocks, outputs)):
+        if footer.failed or sum(block.rows for block in first.coverage.lacking(blocks)) == footer.rows:
             continue
-        for difference in differences(stored, _table(second, name, ids), ignored):
+        for difference in differences(first.rows_in(blocks, outputs), _table(second, name, ids), ignored):
             then, now = difference.values()
             point = describe_point(
                 first.manifest.parameters, first.manifest.points[difference.points[0]], first.manifest.unset()

@@ -122,10 +122,12 @@ class Parts:
         """Those of these rows that exist and did not fail. Only the parts that hold some are read."""
         coverage, names = Coverage(wanted), []
         points = {point for block in wanted for point in block.points}
+        start, stop = min(block.start for block in wanted), max(block.stop for block in wanted)
         for name, footer in self.footers.items():
             if not footer.failed and any(
                 coverage.missing(point, *block[1:]) != [block[1:]]
                 for block in footer.blocks
+                if block.start < stop and start < block.stop
                 for point in block.points
                 if point in points
             ):

@@ -44,10 +44,9 @@ class Changes:
         """Those of them that some kept rows were made with."""
         self.file_hashes = {path: file_hash(path) or text for path, text in latest.files.items()}
         self.files = [path for path, text in self.file_hashes.items() if text != latest.files[path]]
-        self.is_upgraded = bool(manifest.code) and (
-            latest.packages != package_versions()
-            or any(FORMAT_1 in self._known.get(key, ()) for key in reading.fingerprints)
-        )
+        self.is_format_1 = any(FORMAT_1 in self._known.get(key, ()) for key in reading.fingerprints)
+        """Whether some of what made the rows is on record only by a hash that cannot be compared."""
+        self.is_upgraded = self.is_format_1 or (bool(manifest.code) and latest.packages != package_versions())
         self.has_new_inputs = not reading.fingerprints.keys() <= self._known.keys()
 
     @property
@@ -55,7 +54,7 @@ class Changes:
         """Whether a file, a value or an environment variable that the code names has changed."""
         vague = self._reading.clocks
         return bool(self.files) or any(
-            not name.startswith(MODULE) and name not in vague for name in self._suspects()
+            not name.startswith(MODULE) and name not in vague for name in self.suspects()
         )
 
     def names(self) -> list[str]:
@@ -103,13 +102,13 @@ class Changes:
     def _cause(self) -> str:
         if self.names():
             return _have_changed(self.names())
-        if suspects := self._suspects():
+        if suspects := self.suspects():
             return f"something has changed, perhaps {listed(suspects)}"
         if self.is_upgraded:
             return "its code, its data or a library has changed"
         return "something that it uses has changed, such as a file, a library or an environment variable"
 
-    def _suspects(self) -> list[str]:
+    def suspects(self) -> list[str]:
         """The hints that differ. A module is one only if nothing narrower is."""
         then, now = self._latest.hints, self._reading.hints
         differing = [name for name in {**then, **now} if then.get(name) != now.get(name)]

@@ -17,6 +17,8 @@ MOST_FILES = 1000
 _HASHED_BYTES = 2**26
 """A larger file counts by its size and by this much of each end."""
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/")
+_SOURCE_READERS = ("tokenize", "linecache", "numba")
+"""They open a script to quote a line of it, or to see whether its compiled code is stale."""
 
 _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
@@ -34,7 +36,7 @@ def noting_files(paths: set[str]) -> Iterator[None]:
         for path in map(os.path.abspath, found):
             with suppress(ValueError):
                 path = importlib.util.source_from_cache(path)
-            if is_users_file(path) and not path.startswith(_SYSTEM) and not path.endswith((".nbi", ".nbc")):
+            if is_users_file(path) and not path.startswith(_SYSTEM):
                 is_inside = path.startswith(os.path.join(os.getcwd(), ""))
                 paths.add(os.path.relpath(path) if is_inside else path)
 
@@ -77,5 +79,6 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         and len(found) < 10 * MOST_FILES
     ):
         is_read = event != "open" or not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if is_read and isinstance(arguments[0], str | bytes | os.PathLike):
+        reader = str(sys._getframe(1).f_globals.get("__name__")).partition(".")[0]
+        if is_read and reader not in _SOURCE_READERS and isinstance(arguments[0], str | bytes | os.PathLike):
             found.add(os.fsdecode(arguments[0]))

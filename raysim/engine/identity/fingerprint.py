@@ -45,6 +45,8 @@ class Fingerprint:
 
     def __init__(self, value: Any, name: str = "the value", limit: float = math.inf) -> None:
         self.names: dict[str, str] = {}
+        self.values: dict[str, Any] = {}
+        """What each name stands for."""
         self.hints: dict[str, str] = {}
         """The hashes of the globals and environment variables that its strings mention."""
         self.clocks: set[str] = set()
@@ -65,6 +67,7 @@ class Fingerprint:
         while self._waiting:
             named = self._waiting.popleft()
             self.names[named.name] = f"#{self._hash(named)}"
+            self.values[named.name] = named.value
             if is_clock_reading(named.value):
                 self.clocks.add(named.name)
         self.text = hashlib.sha256(repr(list(self.names.values())).encode()).hexdigest()[:16]
@@ -128,7 +131,8 @@ class Fingerprint:
         is_own = module.partition(".")[0] in OWN_PACKAGES
         self.is_ours &= is_own or module == "copyreg"
         if not _is_read(value):
-            self.modules.add(module)
+            if not is_users_definition(value):
+                self.modules.add(module)
             if isinstance(value, type) or ("<" not in value.__qualname__ and not is_users_definition(value)):
                 return [value.__qualname__] if is_own else [module, value.__qualname__]
             # A library's decorator counts by what it encloses and not by its code.

@@ -11,8 +11,9 @@ from estimators.errors import InputError
 from raysim.cluster.pool import Needs
 from raysim.engine.identity.reading import Reading
 from raysim.engine.identity.remaking import Making, Remaker, patience_for
-from raysim.engine.identity.repeatability import note_scratch, note_unrepeatable, unrepeatable_outputs
+from raysim.engine.identity.repeatability import note_unrepeatable, unrepeatable_outputs
 from raysim.engine.identity.sampling import QUICK, Effort, Sampler
+from raysim.engine.identity.scratch import note_scratch
 from raysim.engine.job import Job, Outcome
 from raysim.store.agreement import Difference
 from raysim.store.columns import ERROR
@@ -66,7 +67,7 @@ class NewRowsTest:
         if job.is_ours and job.timeout is None and job.needs == Needs():
             remaker.in_this_process()
         else:  # which also keeps what the experiment does besides, such as filling a list, from being doubled
-            remaker.in_a_fork(patience_for(slowest, is_warm=not on_workers))
+            remaker.in_a_fork(patience_for(slowest, is_warm=not on_workers), like_a_worker=on_workers)
         reference = [table for outcome in outcomes for table in Making.of(outcome).tables]
         blocks = [block for outcome in outcomes for part in outcome.parts for block in part.footer.blocks]
         is_quick = (manifest.row_seconds or 0) < effort.seconds / 20
@@ -78,10 +79,10 @@ class NewRowsTest:
                 loose = unrepeatable_outputs(remaker, trial) if on_workers else loose
                 if firm := [one for one in trial.differences if one.output not in loose]:
                     raise InputError(_disagreement(job, firm[0]))
-                note_scratch(remaker, self._reading, manifest)
+                note_scratch(self._reading, remaker.read_again(), manifest)
                 note_unrepeatable(remaker, trial.differences, manifest)
                 ignored |= loose
-            note_scratch(remaker, self._reading, manifest)
+            note_scratch(self._reading, remaker.read_again(), manifest)
         if on_workers and trial.making and not trial.making.failures:
             manifest.code[-1].workers_agree = True
         elif on_workers and effort != _EACH_NODE:

@@ -23,6 +23,7 @@ class Reading:
     fingerprints: dict[str, Names]
     declared: set[str] = field(default_factory=set)
     """The names in them that are declared, and not found by reading."""
+    values: dict[str, Any] = field(default_factory=dict)
     hints: Names = field(default_factory=dict)
     clocks: set[str] = field(default_factory=set)
     generators: list[tuple[str, Any]] = field(default_factory=list)
@@ -33,6 +34,7 @@ class Reading:
         found = Fingerprint(value, name)
         self.fingerprints[key] |= found.names
         self.hints |= found.hints | {clock: found.names[clock] for clock in found.clocks}
+        self.values |= found.values
         self.clocks |= found.clocks
         self.generators += found.generators
         self.modules |= found.modules

@@ -70,12 +70,13 @@ class Remaker:
         self.places.append(Place(lambda: nullcontext(InProcess(_serve, job))))
         return self
 
-    def in_a_fork(self, patience: float) -> "Remaker":
+    def in_a_fork(self, patience: float, *, like_a_worker: bool = False) -> "Remaker":
         """It has this process's state, and can crash or hang without taking this process along."""
         needs = self.job.needs
+        threads = needs.cpus if like_a_worker else None
         if CAN_FORK and (needs.memory or 0) <= psutil.virtual_memory().available:
             self.places.append(
-                Place(lambda: closing(Child(_serve, self.job, Recovery(), threads=needs.cpus)), patience)
+                Place(lambda: closing(Child(_serve, self.job, Recovery(), threads=threads)), patience)
             )
         return self
 
@@ -103,7 +104,7 @@ class Remaker:
 
     def read_again(self) -> Reading | None:
         """The code and its values as they are after the rows that were made, where those can be compared."""
-        if self._pool is None or not self.places[0].is_here:
+        if self.job.is_ours or self._pool is None or not self.places[0].is_here:
             return None
         self._pool.submit(None)
         return _awaited(self._pool, math.inf)
@@ -135,7 +136,9 @@ class Remaker:
 def _serve(job: Job, shard: Shard | None) -> Outcome | Reading:
     if shard is not None:
         return run_shard(job, shard)
-    return Reading(job.experiment.name, read_code(job.experiment, job.points, with_modules=False).fingerprints)
+    return Reading(
+        job.experiment.name, read_code(job.experiment, job.points, with_modules=False).fingerprints
+    )
 
 
 def _awaited(pool: Pool[Any, Any], patience: float, deadline: float = math.inf) -> Any:

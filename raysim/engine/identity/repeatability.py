@@ -9,11 +9,10 @@ from contextlib import closing
 
 from estimators.errors import InputError
 from raysim.engine.identity.clocks import is_clock_reading
-from raysim.engine.identity.reading import Reading
 from raysim.engine.identity.remaking import Making, Remaker, patience_for
 from raysim.engine.identity.sampling import Trial
 from raysim.store.agreement import Difference, differences
-from raysim.store.code import changed_names, listed
+from raysim.store.code import listed
 from raysim.store.columns import ERROR
 from raysim.store.coverage import Block, blocks_of_rows
 from raysim.store.manifest import Manifest
@@ -49,18 +48,6 @@ def _unlike_between_processes(remaker: Remaker, blocks: Sequence[Block], seconds
     environments[0] |= _ONE_THREAD
     makings = list(remaker.in_new_interpreters(blocks, seconds, environments))
     return set().union(*itertools.starmap(_unlike, itertools.combinations(makings, 2)))
-
-
-def note_scratch(remaker: Remaker, before: Reading, manifest: Manifest) -> None:
-    """Record the values that making rows has changed."""
-    if not before.is_ours and (after := remaker.read_again()):
-        record_scratch(before, after, manifest)
-
-
-def record_scratch(before: Reading, after: Reading, manifest: Manifest) -> None:
-    for key, names in before.fingerprints.items():
-        changed = changed_names(names, after.fingerprints.get(key, names), manifest.scratch)
-        manifest.scratch += [name for name in changed if not name.startswith(("the function ", "the class "))]
 
 
 def note_unrepeatable(remaker: Remaker, found: Sequence[Difference], manifest: Manifest) -> None:

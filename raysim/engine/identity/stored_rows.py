@@ -14,8 +14,9 @@ from raysim.cluster.session import Session
 from raysim.engine.identity.changes import Changes
 from raysim.engine.identity.reading import Reading
 from raysim.engine.identity.remaking import Remaker, patience_for
-from raysim.engine.identity.repeatability import note_scratch, note_unrepeatable, unrepeatable_outputs
+from raysim.engine.identity.repeatability import note_unrepeatable, unrepeatable_outputs
 from raysim.engine.identity.sampling import QUICK, Effort, Sampler, Trial
+from raysim.engine.identity.scratch import note_scratch
 from raysim.engine.job import Job
 from raysim.store.code import listed
 from raysim.store.columns import ERROR
@@ -26,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 THOROUGH = Effort(60)
 """For changes that the user has accepted."""
+SUSPICIOUS = Effort(QUICK.seconds)
+"""For when something has changed that may or may not matter, such as an environment variable."""
 ALL_OR_NONE = Effort(10)
 """For a changed file. If every stored row can be made again in this time, there is no need to ask."""
 _GLANCE_SECONDS = 1.5
@@ -59,7 +62,7 @@ class StoredRowsTest:
         )
         blocks = self._blocks(job, _QUICK_GROUPS if is_routine else len(changes.kept))
         if is_routine:
-            effort = QUICK
+            effort = SUSPICIOUS if changes.suspects() else QUICK
         elif is_accepted:
             effort = THOROUGH
             logger.info("Making stored rows of %s again, for a minute at most.", self._parts.folder)
@@ -82,7 +85,7 @@ class StoredRowsTest:
         if job.timeout is None and (session.in_process or (job.is_ours and job.needs == Needs())):
             return remaker.in_this_process()
         if not session.in_process:
-            remaker.in_a_fork(patience_for(self._parts.manifest.row_seconds))
+            remaker.in_a_fork(patience_for(self._parts.manifest.row_seconds), like_a_worker=True)
         return remaker.on_workers(session)
 
     def _blocks(self, job: Job, most_groups: int) -> list[Block]:
@@ -119,11 +122,11 @@ class StoredRowsTest:
             )
             if firm := [one for one in trial.differences if one.output not in loose]:
                 raise InputError(self._changes.refusal_for(firm, trial.points))
-            note_scratch(remaker, self._reading, manifest)
+            note_scratch(self._reading, remaker.read_again(), manifest)
             note_unrepeatable(remaker, trial.differences, manifest)
             ignored |= loose
         if not is_glance:
-            note_scratch(remaker, self._reading, manifest)
+            note_scratch(self._reading, remaker.read_again(), manifest)
         return trial
 
     def _conclude(self, trial: Trial, *, is_accepted: bool) -> None:
@@ -132,7 +135,10 @@ class StoredRowsTest:
         if changes.files and not is_accepted and trial.rows < stored:
             raise InputError(changes.refusal())
         cause = f"a change in {listed(changes.names())}" if changes.names() else "an upgrade"
-        if is_accepted and not trial.rows:
+        is_unread = changes.is_format_1 and not self._job.is_ours
+        if not trial.rows and not (is_accepted or is_unread):
+            return
+        if not trial.rows:
             raise InputError(
                 f"no stored row of {parts.folder} could be made again after {cause}; keep one of its points "
                 "in the sweep, or choose another folder"

@@ -1,7 +1,9 @@
 """A real Ray of several nodes on loopback, whose head runs no shards."""
 
+import os
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -12,8 +14,8 @@ import ray
 from ray._private.worker import global_worker
 from ray.cluster_utils import Cluster
 
-from estimators import infer_network
-from raysim import Results
+from estimators import InputError, infer_network
+from raysim import Results, Sweep
 from raysim.cli.definitions import load_sweeps
 from raysim.cluster.attach import attached_ray
 from raysim.cluster.pool import WorkerError
@@ -216,3 +218,27 @@ def test_a_wrong_token_is_one_line(head, tmp_path):
     assert process.returncode == 2
     assert errors.count("\n") == 1, errors
     assert "it wants its token" in errors
+
+
+def test_a_timeout_is_kept_on_another_node_which_has_what_a_realization_needs(nodes, tmp_path):
+    def trial(rng):
+        return {"x": time.sleep(600 * (rng.bit_generator.seed_seq.spawn_key[0] == 2)) or 1}
+
+    nodes.add(cores=1)
+    nodes.add(cores=2)
+    sweep = Sweep(trial, realizations=4, on_error="record", timeout=1, cpus=2)
+    assert sweep.run(tmp_path, progress=False).failures()["realization"].tolist() == [2]
+
+
+def test_a_node_that_joins_late_and_computes_something_else_is_refused(nodes, tmp_path):
+    def trial(rng):
+        return {"x": time.sleep(0.01) or int(os.environ.get("SCALE", 1))}
+
+    nodes.add()
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(Sweep(trial, realizations=9000).run, tmp_path, progress=False)
+        wait_for(lambda: list(tmp_path.glob("rows/*")))
+        nodes.add(env_vars={"SCALE": "2"})
+        with pytest.raises(InputError, match="workers compute something else"):
+            run.result()
+    assert set(Results(tmp_path).rows()["x"].to_pylist()) == {1}

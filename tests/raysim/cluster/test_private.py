@@ -9,15 +9,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
 
+from estimators import InputError
 from raysim import Sweep
 from raysim.cluster.pool import WorkerError
+from raysim.engine.status import status_of
+from raysim.store.folder import Folder
 from tests.running import (
     alive,
     assert_resumes_to_clean_rows,
@@ -202,3 +205,68 @@ def test_by_default_ray_starts_only_if_that_saves_time(tmp_path, start_seconds, 
     (tmp_path / "study.py").write_text(BY_DEFAULT)
     command = [sys.executable, "study.py", str(start_seconds)]
     assert int(subprocess.check_output(command, cwd=tmp_path)) == starts
+
+
+HANGING = """
+import os, subprocess
+from raysim import Sweep
+from raysim.engine import stragglers
+
+stragglers.SHORTEST = 1.0
+
+def trial(rng, *, p):
+    if (p, rng.bit_generator.seed_seq.spawn_key[0]) == (2, 150):
+        subprocess.run(["sleep", "600"])
+    return {"x": rng.random()}
+
+sweep = Sweep(trial, grid={"p": [1, 2]}, realizations=200)
+"""
+
+
+@contextmanager
+def hanging_run(folder, workers):
+    """The run, once one of its realizations waits for a program, and all of its processes."""
+    (folder / "study.py").write_text(HANGING)
+    with raysim("run", folder / "study.py", "--out", folder / "out", "--workers", workers) as process:
+        wait_for(lambda: named(process, "sleep"))
+        family = descendants(process.pid)
+        yield process
+    wait_for(lambda: not alive(family), 15)
+
+
+def named(process, name):
+    with suppress(psutil.NoSuchProcess):
+        return [member for member in descendants(process.pid) if member.name() == name]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_endless_realization_is_named_by_the_status_the_bar_and_ctrl_c(tmp_path, workers):
+    place = "realization 150 of p=2 has run for"
+    with hanging_run(tmp_path, workers) as process:
+        status = wait_for(lambda: (found := status_of(Folder(tmp_path / "out"))).straggler and found)
+        assert (status.straggler.startswith(place), status.seconds_left) == (True, None)
+        os.kill(process.pid, signal.SIGINT)
+        errors = process.communicate(timeout=60)[1]
+    assert re.search(rf"rows, \S+, {place}", errors)
+    assert f"Stopped while {place}" in errors
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_killed_driver_takes_the_experiments_programs_with_it(tmp_path, workers):
+    with hanging_run(tmp_path, workers) as process:
+        (program,) = named(process, "sleep")
+        process.kill()
+    assert not alive([program])
+
+
+def test_a_killed_raylet_is_one_line(tmp_path):
+    with hanging_run(tmp_path, 2) as process:
+        named(process, "raylet")[0].kill()
+        errors = process.communicate(timeout=60)[1]
+    assert errors.splitlines()[-1].startswith("raysim: Ray's raylet has died")
+
+
+@pytest.mark.parametrize(("needs", "said"), [({"cpus": 3}, "cpus is 3"), ({"memory": 1e15}, "memory is 1e")])
+def test_a_realization_that_needs_more_than_the_machine_has_is_refused(tmp_path, needs, said):
+    with pytest.raises(InputError, match=said):
+        Sweep(hungry, **needs).run(tmp_path, workers=2)

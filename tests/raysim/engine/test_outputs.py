@@ -40,6 +40,7 @@ def test_each_position_has_the_mean_and_interval_of_the_rows_that_reach_it(run):
     results = run(walk, measures=[Quantile("path", 0.5, name="median")], realizations=41, **DRIFTS)
     rows, table = results.rows().to_pandas(), results.by_position()
     assert len(table) == 12
+    assert table["t_high"].tolist() == table["t"].tolist()  # also where it is 0, or 1
     for row in table.itertuples():
         values = [
             path[row.position] for path in rows[rows.drift == row.drift].path if len(path) > row.position
@@ -211,7 +212,9 @@ def test_long_values_keep_their_whole_names_and_figures_show_what_differs(run):
         f" 'law': norm(scale={n})}}" for n in (1, 2)
     ]
     ((_, figure),) = figures_of(results)
-    assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == ["scale=1)", "scale=2)"]
+    assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == [
+        f"'law': norm(scale={n})" for n in (1, 2)
+    ]
 
 
 def test_a_summary_is_in_the_order_given(run, tmp_path):

@@ -292,3 +292,29 @@ def test_a_run_with_nothing_to_do_starts_no_ray(project):
     )
     for workers in "12":
         subprocess.run([sys.executable, "script.py", workers], check=True)
+
+
+def test_a_script_whose_lines_were_quoted_in_a_traceback_is_not_taken_for_an_input(run, project):
+    trial = project("def trial(rng): return {'x': 1 / (rng.random() < 0.5)}").trial
+    assert run(trial, on_error="record").manifest.code[-1].files == {}
+
+
+def test_two_sweeps_that_share_a_cache_both_resume(run, project):
+    text = "CACHE = {}\ndef trial(rng): return {'x': CACHE.setdefault('a', 1.5)}"
+    for counts in ((20, 20), (20, 30)):
+        trial = project(text).trial
+        assert [len(run(trial, out, realizations=n).rows()) for out, n in zip("ab", counts, strict=True)] == [
+            *counts
+        ]
+
+
+def test_a_rare_effect_of_a_changed_variable_is_looked_for_in_more_rows(run, project, monkeypatch):
+    trial = project(
+        "import os\ndef trial(rng): return {'x': rng.random() < float(os.environ['LIMIT'])}"
+    ).trial
+    monkeypatch.setattr(stored_rows, "SUSPICIOUS", Effort(60))
+    monkeypatch.setenv("LIMIT", "0.5")
+    run(trial, realizations=3000)
+    monkeypatch.setenv("LIMIT", "0.501")
+    with pytest.raises(InputError, match="the environment variable LIMIT"):
+        run(trial, realizations=3001)
