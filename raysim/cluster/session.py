@@ -75,7 +75,8 @@ class Session:
 
     def check_fits(self, needs: Needs) -> None:
         """Refuse what a private Ray could never give. A cluster may yet get a larger node."""
-        if not self.in_process and not self.has_cluster and needs.cpus > (cores := self._private_cores()):
+        is_private = not self.in_process and not self.has_cluster
+        if is_private and needs.cpus > 1 and needs.cpus > (cores := self._private_cores()):
             raise InputError(
                 f"cpus is {needs.cpus}, and this run has {cores}; lower it, raise workers, or use a cluster"
             )

@@ -1,6 +1,8 @@
 """Signals during a run: let it tidy up, and leave the process's handlers as they were."""
 
+import functools
 import logging
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +18,7 @@ _ENDING = [number for number in signal.Signals if number.name in ("SIGTERM", "SI
 def tidy_before_ending() -> Iterator[None]:
     """A signal that would end the process at once first unwinds this block, as Ctrl-C does."""
     received: list[int] = []
+    let_forks_be_ended()
 
     def unwind(number: int, _frame: Any) -> None:
         received.append(number)
@@ -44,6 +47,30 @@ def uninterrupted() -> Iterator[None]:
     finally:
         for number in dict.fromkeys(received):
             signal.raise_signal(number)
+
+
+@functools.cache
+def let_forks_be_ended() -> None:
+    """Give a forked process the default SIGTERM back, in place of our handler or Ray's.
+
+    A `multiprocessing.Pool` ends its processes by that signal. One that comes just after the fork is lost
+    on a Python handler, and the pool then waits for ever, so it is held back until the handler has gone.
+    """
+    held = threading.local()
+
+    def hold() -> None:
+        held.before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+    def release() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, held.before)
+
+    def reset() -> None:
+        if getattr(signal.getsignal(signal.SIGTERM), "__module__", "").startswith(("ray.", "raysim.")):
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        release()
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=hold, after_in_parent=release, after_in_child=reset)
 
 
 @contextmanager

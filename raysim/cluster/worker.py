@@ -17,6 +17,7 @@ from raysim.cluster.ownership import OWN_PACKAGES
 from raysim.cluster.pool import WorkerError
 from raysim.cluster.settings import ProcessSettings
 from raysim.cluster.shipping import let_multiprocessing_send_by_value, users_code_by_value
+from raysim.cluster.signals import let_forks_be_ended
 from raysim.cluster.sources import Sources
 
 _DECIDE_ROWS = ("numpy", "scipy", "igraph", "numba")
@@ -78,6 +79,7 @@ def run_piece(handle: list[ray.ObjectRef], piece: Any) -> Any:
             _check_installation(parcel)
         parcel.sources.install()
         let_multiprocessing_send_by_value()
+        let_forks_be_ended()
         work = ray.get(parcel.work)
         if work.warm_up:
             once_a_node(key, work.warm_up)

@@ -215,7 +215,7 @@ def test_a_function_may_use_a_multiprocessing_pool(both, project):
         "def trial(rng):\n    with multiprocessing.Pool(2) as pool:\n"
         "        return {'x': sum(pool.map(scaled, [1, 2]))}"
     )
-    assert set(both(script.trial, realizations=3)["x"]) == {9}
+    assert set(both(script.trial, realizations=30)["x"]) == {9}
 
 
 @pytest.mark.parametrize("workers", [1, None])

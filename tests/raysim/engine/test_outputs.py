@@ -139,7 +139,7 @@ def test_a_list_is_drawn_as_a_curve_with_a_band_for_each_point(run, along, last)
 def test_the_command_line_gives_every_position(run, tmp_path, capsys):
     results = run(walk, **DRIFTS)
     main(["summary", str(tmp_path / "out"), "--by-position"])
-    table = pd.read_csv(io.StringIO(capsys.readouterr().out), float_precision="round_trip")
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out), converters={"path_high": float})
     assert table["path_high"].tolist() == results.by_position()["path_high"].tolist()
     for command in ("summary", "report", "plot"):
         main([command, str(tmp_path / "out")])

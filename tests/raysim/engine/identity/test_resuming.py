@@ -49,7 +49,7 @@ def boxed():
         ("K = NUMBER", "len(pd.DataFrame({'a': range(9)}).query('a < @K'))", "the value K"),
         ("K = NUMBER", "eval('K')", "the value K"),
         ("K = NUMBER", "globals()['K']", "the value K"),
-        ("F = np.frompyfunc(lambda x: x * NUMBER, 1, 1)", "F(1)", "something that it uses"),
+        ("F = np.frompyfunc(lambda x: x * NUMBER, 1, 1)", "F(1)", "perhaps the module script"),
     ],
 )
 def test_a_change_however_hidden_is_refused_and_named(
