@@ -29,6 +29,11 @@ def rows() -> Iterator[list[str]]:
     one_point = Sweep(trivial, fixed={"p": 1}, realizations=200_000)
     rate = one_point.realizations / seconds_of(one_point, 1)
     yield ["A trivial function, stored, one core", f"{rate:,.0f} a second", "20,000", verdict(rate >= 20_000)]
+    with tempfile.TemporaryDirectory() as folder:
+        one_point.run(folder, workers=1, progress=False)
+        longer = one_point.with_settings(realizations=one_point.realizations + 1)
+        tested = wall_seconds(lambda: longer.run(folder, workers=1, progress=False))
+    yield ["Testing stored rows, and adding one", duration(tested), "1 s", verdict(tested <= 1)]
     many_points = Sweep(trivial, grid={"p": range(10_000)}, realizations=10)
     yield ["10,000 points × 10, in process", duration(seconds_of(many_points, 1)), "", ""]
 

@@ -51,6 +51,12 @@ def storing(folder: str, points: int, realizations: int, workers: int | None) ->
     return timed | {"summary": cpu_seconds(lambda: Results(folder).summary())}
 
 
+def listing(folder: str, length: int, realizations: int) -> dict[str, float]:
+    sweep = Sweep(lambda rng: {"curve": rng.random(length).cumsum()}, realizations=realizations)
+    timed = {"run": cpu_seconds(lambda: sweep.run(folder, workers=1, progress=False))}
+    return timed | {"summary": cpu_seconds(lambda: Results(folder).summary())}
+
+
 def _measure(job: str, *arguments: Any) -> tuple[str, float]:
     process = python("-m", "benchmarks.scale", job, json.dumps(arguments))
     return ", ".join(
@@ -86,6 +92,10 @@ def rows() -> Iterator[list[str]]:
             "1 GB",
             verdict(peak < 1),
         ]
+    for realizations in (10_000, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            times, peak = _measure("listing", folder, 1000, realizations)
+        yield [f"{realizations:,} lists of 1,000 floats", times, f"{peak:.2f} GB", "1 GB", verdict(peak < 1)]
 
 
 def main() -> None:
@@ -94,6 +104,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
-        print(json.dumps({"locating": locating, "storing": storing}[sys.argv[1]](*json.loads(sys.argv[2]))))
+        jobs = {"locating": locating, "storing": storing, "listing": listing}
+        print(json.dumps(jobs[sys.argv[1]](*json.loads(sys.argv[2]))))
     else:
         main()

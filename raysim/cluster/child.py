@@ -11,10 +11,10 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, Generic, NoReturn
+from typing import Any, NoReturn
 
 from raysim.cluster.beacon import Beacon, Mark, end_process
-from raysim.cluster.pool import Piece, Recovery, Result, WorkerError
+from raysim.cluster.pool import OneAtATime, Piece, Recovery, Result, WorkerError
 from raysim.cluster.settings import ProcessSettings
 from raysim.cluster.shipping import let_multiprocessing_send_by_value, pickled_by_value
 from raysim.cluster.sources import Sources
@@ -24,14 +24,12 @@ _WAIT_SECONDS = 0.1
 _PR_SET_PDEATHSIG = 1
 
 
-class Child(Generic[Piece, Result]):
+class Child(OneAtATime[Piece, Result]):
     """A fork of this process, made when the first piece comes and again after it has died.
 
     `threads` caps those of its linear algebra. With `variables` it is a new interpreter in that environment
     instead, which gets the work as a Ray worker would.
     """
-
-    slots = 1
 
     def __init__(
         self,
@@ -42,24 +40,9 @@ class Child(Generic[Piece, Result]):
         threads: int | None = None,
         variables: Mapping[str, str] | None = None,
     ) -> None:
-        self._function, self._common, self._recovery = function, common, recovery
-        self._threads, self._variables = threads, variables
-        self._beacon, self._pid = Beacon(), 0
-        self._pieces: list[Piece] = []  # the first is under way
-
-    @property
-    def running(self) -> int:
-        return len(self._pieces)
-
-    @property
-    def marks(self) -> list[Mark]:
-        return self._beacon.marks()
-
-    def has_room(self) -> bool:
-        return not self._pieces
-
-    def expect(self, seconds: float) -> None:
-        pass
+        super().__init__(function, common)
+        self._recovery, self._threads, self._variables = recovery, threads, variables
+        self._pid = 0
 
     def submit(self, piece: Piece) -> None:
         self._pieces.append(piece)

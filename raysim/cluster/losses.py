@@ -16,9 +16,14 @@ def check_ray_alive() -> None:
 
     Left alone, Ray would wait for up to a minute, and then end this process with a line from its log.
     """
-    for kind, _ in global_worker.node.dead_processes():
+    for kind, process in global_worker.node.dead_processes():
         if kind in ("raylet", "gcs_server"):
-            raise WorkerError(f"Ray's {kind} has died, perhaps killed for lack of memory. {_KEPT}")
+            cause = (
+                "killed, perhaps for lack of memory"
+                if process.returncode < 0
+                else f"with code {process.returncode}"
+            )
+            raise WorkerError(f"Ray's {kind} has died, {cause}. {_KEPT}")
 
 
 class Loss(Enum):

@@ -71,8 +71,8 @@ class Pool(Protocol, Generic[Piece, Result]):
         """Kill the process that shows this mark, and return its piece, none of which is done."""
 
 
-class InProcess(Generic[Piece, Result]):
-    """A pool of one, without Ray."""
+class OneAtATime(Generic[Piece, Result]):
+    """What the pools without Ray have in common."""
 
     slots = 1
 
@@ -94,6 +94,10 @@ class InProcess(Generic[Piece, Result]):
 
     def expect(self, seconds: float) -> None:
         pass
+
+
+class InProcess(OneAtATime[Piece, Result]):
+    """A pool of one: this process."""
 
     def submit(self, piece: Piece) -> None:
         self._pieces.append(piece)

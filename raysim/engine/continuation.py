@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators.errors import InputError, check_choice
+from raysim.engine.alignment import as_in_folder
 from raysim.engine.experiment import REQUIRED
 from raysim.engine.matching import as_stored, matches
 from raysim.engine.measures import to_json
@@ -66,7 +67,7 @@ def continued(sweep: "Sweep", new: Manifest, parts: Parts) -> tuple[Manifest, Po
         raise InputError(
             f'{folder} has an output {ERROR}, which on_error="record" needs; choose another folder'
         )
-    aligned = sweep.expanded.as_in(old)
+    aligned = as_in_folder(sweep.expanded, old)
     order = [new.parameters.index(name) for name in old.parameters]
     points = {point: [values[i] for i in order] for point, values in aligned.stored.items()}
     _check_values(points, old, new, parts)

@@ -32,13 +32,8 @@ class Filler(Recovery[Shard]):
     """What it starts is left on `stack`."""
 
     def __init__(self, opened: Opened, session: Session, bar: Progress, stack: ExitStack) -> None:
-        self._job, self._parts, self._session, self._bar, self._stack = (
-            opened.job,
-            opened.parts,
-            session,
-            bar,
-            stack,
-        )
+        self._job, self._parts = opened.job, opened.parts
+        self._session, self._bar, self._stack = session, bar, stack
         self._groups = self._job.points.grouped(self._job.experiment.shared)
         self._scheduler, self._recorder, self._messages = Scheduler(), Recorder(opened), Messages(bar.clear)
         self._test = NewRowsTest(

@@ -1,9 +1,7 @@
 """From a sweep's grid, points and fixed values to the checked list of what it runs."""
 
-import dataclasses
 import itertools
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -15,9 +13,8 @@ from estimators.errors import InputError, check_choice
 from raysim.engine.experiment import REQUIRED, Experiment, Point
 from raysim.engine.identity.fingerprint import Fingerprint
 from raysim.engine.names import name_of
-from raysim.store.code import EXPERIMENT, Names, changed_names, is_hash
+from raysim.store.code import Names
 from raysim.store.columns import POINT, REALIZATION, column, is_plain, point_id
-from raysim.store.manifest import Manifest
 
 MAX_POINTS = 1_000_000
 _RESERVED = (POINT, REALIZATION, "realizations")
@@ -59,57 +56,6 @@ class Points:
             )
             and keys <= dated
         ]
-
-    def as_in(self, manifest: Manifest) -> "Points":
-        """With the names and the ids that a folder has for them."""
-        names = self._names_in_format_1() if manifest.first_format == 1 else {}
-        if not names and (
-            self.values.keys() <= manifest.points.keys() or not (manifest.added or manifest.first_format == 1)
-        ):
-            return self
-        known = manifest.ids_by_value()
-        inputs = {
-            f"{names[key][0]} {names[key][1]}" if key in names else key: item
-            for key, item in self.inputs.items()
-        }
-        aligned = dataclasses.replace(self, values={}, stored={}, inputs=inputs)
-        for point, values in self.stored.items():
-            pairs = zip(self.columns, values, strict=True)
-            stored = [names.get(f"{name} {value}", (name, value))[1] for name, value in pairs]
-            by_value = point_id(self.columns, stored)
-            there = known.get(by_value, by_value)
-            aligned.values[there], aligned.stored[there] = self.values[point], stored
-        return aligned
-
-    def with_those_of(self, manifest: Manifest, experiment: Experiment) -> "Points":
-        """Also the folder's other points, but for those with an object or a version that is not at hand."""
-        at_hand = {EXPERIMENT, *self.inputs, *self.declared}
-        lacking = {
-            key
-            for key, names in manifest.fingerprints().items()
-            if key not in at_hand and not _is_current(key, names, experiment)
-        }
-        order = [manifest.parameters.index(name) for name in self.columns]
-        joined = dataclasses.replace(self, values=dict(self.values), stored=dict(self.stored))
-        for point in manifest.points.keys() - self.values.keys():
-            stored = [manifest.points[point][position] for position in order]
-            keys = [f"{name} {value}" for name, value in zip(self.columns, stored, strict=True)]
-            if lacking.isdisjoint(keys):
-                joined.stored[point] = stored
-                joined.values[point] = dict(
-                    zip(self.columns, map(self.inputs.get, keys, stored), strict=True)
-                )
-        return joined
-
-    def _names_in_format_1(self) -> dict[str, tuple[str, str]]:
-        """For each input that had another name then, its column and that name."""
-        names, namesakes = {}, Counter[tuple[str, str]]()
-        for key, value in self.inputs.items():
-            home = max((name for name in self.columns if key.startswith(f"{name} ")), key=len)
-            name = name_of(value, as_in_format_1=True)
-            namesakes[home, name] += 1
-            names[key] = home, name if namesakes[home, name] == 1 else f"{name} ({namesakes[home, name]})"
-        return {key: pair for key, pair in names.items() if key != " ".join(pair)}
 
 
 def expand(
@@ -222,19 +168,6 @@ def check_stored_apart(name: str, values: Sequence[Any]) -> None:
                     f"{name} has both {first!r} and {value!r}, which its column cannot tell apart; "
                     "give one of them another value, such as None or a word"
                 )
-
-
-def _is_current(key: str, names: Names, experiment: Experiment) -> bool:
-    """Whether a stored value is a plain one that still means what it did."""
-    for name, parameter in experiment.parameters.items():
-        if parameter.declared and key.startswith(prefix := f"{parameter.label or name} "):
-            try:
-                return not changed_names(
-                    names, parameter.declared(parameter.check(name, key.removeprefix(prefix)))
-                )
-            except InputError:
-                return False
-    return not any(map(is_hash, names.values()))
 
 
 def _is_date(value: Any) -> bool:

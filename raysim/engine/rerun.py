@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice, check_integer
+from raysim.engine.alignment import as_in_folder
 from raysim.engine.identity.reading import read_code
 from raysim.engine.matching import as_stored, matches
 from raysim.engine.points import Points
@@ -41,7 +42,7 @@ def replay_row(
     if REALIZATION not in wanted:
         raise InputError(f"no {REALIZATION} is named; give its number, as in {REALIZATION}=0")
     realization = check_integer(REALIZATION, wanted.pop(REALIZATION), 0, 2**62)
-    points = sweep.expanded.as_in(manifest)
+    points = as_in_folder(sweep.expanded, manifest)
     point = _find_point(sweep, points, manifest, wanted)
     stored = _stored_outputs(results, point, realization)
     if check and stored is None and results.parts.failed.missing(point, realization, realization + 1):

@@ -155,6 +155,8 @@ class Results:
             {name: as_stored(self.manifest, name, value) for name, value in side.items()}
             for side in (first, second)
         )
+        if self.failed:
+            logger.warning("%s realizations failed, and their pairs are left out.", f"{self.failed:,}")
         return compare_points(
             self.parts, *self._points(), measures[check_choice("measure", measure, measures)], first, second
         )

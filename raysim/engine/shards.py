@@ -55,6 +55,9 @@ def run_shard(job: Job, shard: Shard) -> Outcome:
         run = _Run(job)
         try:
             done, seconds = run.run(shard)
+            if run.has_drawn_unseeded():
+                run = _Run(job, always_seeds=True)
+                done, seconds = run.run(shard)
         except _CarriedStateError as error:
             return Outcome(refusal=str(error))
         finally:
@@ -76,16 +79,22 @@ def replayed(experiment: Experiment, seed: int, realization: int, point: Point) 
 
 
 class _Run:
-    """The realizations of one shard."""
+    """The realizations of one shard.
 
-    def __init__(self, job: Job) -> None:
+    Our experiments seed the global generators before they call a user's function. For a user's `Experiment`
+    that is done here, but it takes time, so it is left out after a realization that has not used them.
+    """
+
+    def __init__(self, job: Job, *, always_seeds: bool = False) -> None:
         self.rows, self.beacon = Rows(job), current_beacon()
         self.failures: list[Failure] = []
         self._job = job
         self._batches: dict[tuple[int, ...], Any] = {}
         self._held = [(name, held, generator_state(held)) for name, held in job.generators]
         self._modules, self._loaded = len(sys.modules), loaded_globals()
-        self._needs_seeding = not is_bundled(job.experiment)  # ours do it before they call a user's function
+        self._needs_seeding = not is_bundled(job.experiment)
+        self._always_seeds = always_seeds
+        self._untouched: bytes | None = None
         self._runs_apart = False
 
     def run(self, shard: Shard) -> tuple[list[Block], list[float]]:
@@ -109,6 +118,10 @@ class _Run:
             if is_over:
                 break
         return done, seconds
+
+    def has_drawn_unseeded(self) -> bool:
+        """Whether the global generators were used after all, so that the shard must be run again."""
+        return self._untouched is not None and global_states() != self._untouched
 
     def _realize(self, points: tuple[int, ...], realization: int) -> None:
         """A batch that fails is halved until each point that fails is found alone."""
@@ -175,8 +188,11 @@ class _Run:
     def _seeded_call(self, streams: Streams, points: tuple[int, ...]) -> Columns:
         """If a batch draws from a global generator that it did not seed, each point has to run alone."""
         streams.rng_for_user(_GLOBAL)
-        seedings, states = generators.seedings, global_states() if len(points) > 1 else None
+        is_watched = not self._always_seeds or len(points) > 1
+        seedings, states = generators.seedings, global_states() if is_watched else None
         columns = self._job.experiment.run(streams, self._batches[points])
-        if states and generators.seedings == seedings and global_states() != states:
-            self._runs_apart = True
+        if generators.seedings != seedings or (states and global_states() != states):
+            self._always_seeds, self._runs_apart = True, self._runs_apart or generators.seedings == seedings
+        elif not self._always_seeds:
+            self._needs_seeding, self._untouched = False, states
         return columns

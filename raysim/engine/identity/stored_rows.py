@@ -11,6 +11,7 @@ import numpy as np
 from estimators.errors import InputError
 from raysim.cluster.pool import Needs
 from raysim.cluster.session import Session
+from raysim.engine.alignment import with_stored_points
 from raysim.engine.identity.changes import Changes
 from raysim.engine.identity.reading import Reading
 from raysim.engine.identity.remaking import Remaker, patience_for
@@ -58,7 +59,7 @@ class StoredRowsTest:
         if not changes.kept or (is_glance and (self._job.is_ours or is_slow)):
             return
         job = dataclasses.replace(
-            self._job, points=self._job.points.with_those_of(manifest, self._job.experiment)
+            self._job, points=with_stored_points(self._job.points, manifest, self._job.experiment)
         )
         blocks = self._blocks(job, _QUICK_GROUPS if is_routine else len(changes.kept))
         if is_routine:

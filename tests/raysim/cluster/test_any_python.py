@@ -84,6 +84,14 @@ def test_a_batch_that_draws_from_global_generators_does_not_depend_on_its_other_
     assert rows["x"].nunique() == 20
 
 
+def test_a_batch_that_draws_from_them_only_now_and_then_is_seeded_too(both):
+    class Rarely(Careless):
+        def run(self, streams, batch):
+            return super().run(streams, batch) if streams.realization % 7 == 6 else {"x": [0.0] * len(batch)}
+
+    assert both(Rarely(), grid={"p": [1, 2]}, realizations=70)["x"].nunique() == 11
+
+
 def test_a_generator_that_the_script_gave_to_igraph_is_not_used(both):
     igraph.set_random_number_generator(random.Random(1))
     assert both(lambda rng: {"x": igraph.Graph.Erdos_Renyi(40, 0.5).ecount()})["x"].nunique() > 5

@@ -23,4 +23,5 @@ def function_sweep(realizations, experiment=trial):
 def fit(out, subsamples, **changes):
     data = thirds_example(np.random.default_rng(0), people=300, cascades=3)
     settings = {"blocks": [1, 2], "anchors": 6, "subsamples": subsamples} | changes
-    return infer_network(data.features, data.times, run_replicates=Replicates(out, workers=1), **settings)
+    features, times = np.round(data.features, 3), np.round(data.times, 3)  # the same on any processor
+    return infer_network(features, times, run_replicates=Replicates(out, workers=1), **settings)
