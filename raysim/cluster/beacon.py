@@ -41,8 +41,10 @@ class Beacon:
             opened.truncate(_LAYOUT.size)
             self._memory = mmap.mmap(opened.fileno(), _LAYOUT.size)
 
-    def show(self, point: int, width: int, realization: int) -> None:
-        _LAYOUT.pack_into(self._memory, 0, self._ticket, point, width, realization, time.monotonic())
+    def show(self, point: int, width: int, realization: int) -> float:
+        """Returns the time from which it counts, by `time.monotonic`."""
+        _LAYOUT.pack_into(self._memory, 0, self._ticket, point, width, realization, now := time.monotonic())
+        return now
 
     def clear(self) -> None:
         self._memory[:] = bytes(_LAYOUT.size)

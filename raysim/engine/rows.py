@@ -42,16 +42,12 @@ class Rows:
             raise InputError(f"{self._job.experiment.name} must return a dict with a list for each output")
         outputs = {}
         for name, values in columns.items():
-            if name not in self._names and (not isinstance(name, str) or name in self._taken):
-                raise InputError(
-                    f"{self._job.experiment.name} returned {name!r}, which is not a free name; use another"
-                )
-            is_simple = (
-                type(values) is tuple and len(values) == len(points) == 1 and type(values[0]) in _AS_THEY_ARE
-            )
-            outputs[name] = values if is_simple else self._cells(name, values, len(points))
-        if outputs.keys() != self._names.keys():
-            self._names |= dict.fromkeys(outputs)
+            if name not in self._names:
+                self._check_name(name)
+            if type(values) is tuple and len(values) == len(points) == 1 and type(values[0]) in _AS_THEY_ARE:
+                outputs[name] = values
+            else:
+                outputs[name] = self._cells(name, values, len(points))
         self._runs.append((points, realization, outputs))
 
     def parts(self) -> list[Part]:
@@ -60,20 +56,30 @@ class Rows:
             return []
         blocks = self._blocks()
         pieces = {name: [outputs.get(name) for _, _, outputs in self._runs] for name in self._names}
+        pieces = {name: each for name, each in pieces.items() if any(piece is not None for piece in each)}
         try:
             return [_part(self._job, blocks, {name: self._column(name, pieces[name]) for name in pieces})]
         except MixedKindsError:
             return self._parts_by_kind({name: self._flat(pieces[name]) for name in pieces})
 
+    def _check_name(self, name: Any) -> None:
+        if not isinstance(name, str) or name in self._taken:
+            raise InputError(
+                f"{self._job.experiment.name} returned {name!r}, which is not a free name; use another"
+            )
+        self._names[name] = None
+
     def _cells(self, name: str, values: Any, width: int) -> Any:
+        if type(values) is np.ndarray and values.shape == (width,) and values.dtype.kind in _NUMBERS:
+            return values.astype(_NUMBERS[values.dtype.kind])
         if values is None:
             return None
         if not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0 or len(values) != width:
             raise InputError(
                 f"{self._job.experiment.name} must return one {name} for each point of its batch"
             )
-        if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in _NUMBERS:
-            return values.astype(_NUMBERS[values.dtype.kind])
+        if _AS_THEY_ARE.issuperset(map(type, values)):
+            return list(values)
         cells = [cell_of(name, value) for value in values]
         for cell in cells:
             self.size += len(cell) if type(cell) is str else getattr(cell, "nbytes", 0)

@@ -100,7 +100,7 @@ class _Run:
     def run(self, shard: Shard) -> tuple[list[Block], list[float]]:
         done: list[Block] = []
         seconds: list[float] = []
-        deadline = time.perf_counter() + shard.seconds
+        deadline, rows, goes_on = time.perf_counter() + shard.seconds, self.rows, self._job.goes_on
         for block in shard.blocks:
             began, stop, is_over = time.perf_counter(), block.start, False
             if block.points not in self._batches:
@@ -108,11 +108,8 @@ class _Run:
             while stop < block.stop and not is_over:
                 self._realize(block.points, stop)
                 stop += 1
-                is_over = (
-                    time.perf_counter() > deadline
-                    or self.rows.size > MAX_SHARD_BYTES
-                    or (bool(self.failures) and not self._job.goes_on)
-                )
+                has_failed = self.failures and not goes_on
+                is_over = bool(has_failed or rows.size > MAX_SHARD_BYTES or time.perf_counter() > deadline)
             done.append(block._replace(stop=stop))
             seconds.append(time.perf_counter() - began)
             if is_over:
@@ -171,8 +168,7 @@ class _Run:
 
     def _call(self, points: tuple[int, ...], realization: int) -> Columns:
         job, streams = self._job, Streams(self._job.study.seed, realization)
-        self.beacon.show(points[0], len(points), realization)
-        began = time.perf_counter()
+        began = self.beacon.show(points[0], len(points), realization)
         if points not in self._batches:
             if self._needs_seeding:
                 Streams(streams.seed, 0).rng_for_user("prepare")
@@ -181,7 +177,7 @@ class _Run:
             columns = self._seeded_call(streams, points)
         else:
             columns = job.experiment.run(streams, self._batches[points])
-        if job.timeout and time.perf_counter() - began > job.timeout:
+        if job.timeout and time.monotonic() - began > job.timeout:
             raise _OverrunError
         return columns
 

@@ -1,15 +1,22 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raysim.engine.streams import later_words
+from raysim.engine.streams import QuickSequence
 
 
 @given(st.integers(0, 2**128 - 1), st.integers(0, 10**9), st.integers(0, 2**32 - 1))
-def test_the_global_generators_get_numpys_own_words(seed, realization, purpose):
-    sequence = np.random.SeedSequence(seed, spawn_key=(realization, purpose))
-    assert np.array_equal(later_words(sequence), sequence.generate_state(16)[8:])
+def test_the_streams_are_numpys_own(seed, realization, purpose):
+    quick, plain = (
+        kind(seed, spawn_key=(realization, purpose)) for kind in (QuickSequence, np.random.SeedSequence)
+    )
+    ours, numpys = map(np.random.default_rng, (quick, plain))
+    assert np.array_equal(quick.later_words, plain.generate_state(16)[8:])
+    assert pickle.loads(pickle.dumps(ours)).spawn(2)[1].random() == numpys.spawn(2)[1].random()
+    assert ours.random() == numpys.random()
 
 
 def test_pytorchs_generator_is_seeded_and_put_back(run):
