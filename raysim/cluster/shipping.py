@@ -29,6 +29,12 @@ def is_global_generator(value: Any) -> bool:
     return value is global_generator(0) or value is global_generator(1)
 
 
+def mended_reducers() -> dict[type, Callable[[Any], Any]]:
+    """For what pickle would change. SciPy 1.17's `Normal(mu=2, sigma=1)` comes back as a standard normal."""
+    normal = getattr(sys.modules.get("scipy.stats"), "Normal", None)
+    return {normal: lambda law: (object.__new__, (normal,), vars(law))} if normal else {}
+
+
 @contextmanager
 def users_code_by_value() -> Iterator[None]:
     """Inside this, Ray sends a user's functions and classes themselves, not their names."""
@@ -43,6 +49,7 @@ def users_code_by_value() -> Iterator[None]:
         random.SystemRandom: lambda _: (random.SystemRandom, ()),
         np.ndarray: _array_reducer(),
         np.lib.npyio.NpzFile: _reduce_archive,
+        **mended_reducers(),
     }
     before = dict(copyreg.dispatch_table)
     for module in modules:

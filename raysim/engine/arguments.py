@@ -1,5 +1,6 @@
 """Hand each call of a user's function its own arguments, so that no row depends on the calls before it."""
 
+import copyreg
 import io
 import pickle
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from raysim.cluster.ownership import OWN_PACKAGES
-from raysim.cluster.shipping import is_global_generator
+from raysim.cluster.shipping import is_global_generator, mended_reducers
 from raysim.engine.experiment import Point
 from raysim.engine.generators import is_generator
 from raysim.store.columns import is_plain
@@ -41,6 +42,8 @@ def _copier(value: Any) -> Callable[[], Any]:
     shared: list[Any] = []
 
     class Packer(pickle.Pickler):
+        dispatch_table = copyreg.dispatch_table | mended_reducers()
+
         def persistent_id(self, part: Any) -> int | None:
             if not _is_shared(part):
                 return None

@@ -1,5 +1,6 @@
 """Random generators other than a realization's own: the global ones, and those that a user's code holds."""
 
+import functools
 import pickle
 import random
 import sys
@@ -68,12 +69,14 @@ def global_state_kept() -> Iterator[None]:
 
 def is_generator(value: Any) -> bool:
     """Whether it is a generator that has a state and that nothing seeds for each realization."""
-    kind = type(value)
-    return (
-        issubclass(kind, _KINDS)
-        and not issubclass(kind, random.SystemRandom)
-        and not is_global_generator(value)
-    )
+    kind: Any = type(value)
+    return _is_generators_type(kind) and not is_global_generator(value)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_generators_type(kind: type) -> bool:
+    is_sequence = any(base.__name__ == "QMCEngine" for base in kind.__mro__)  # SciPy's Sobol and its like
+    return is_sequence or (issubclass(kind, _KINDS) and not issubclass(kind, random.SystemRandom))
 
 
 def generator_state(generator: Any) -> bytes:

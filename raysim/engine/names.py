@@ -1,5 +1,6 @@
 """What a value is called: in a row, when a column cannot hold the value itself, and in a table or figure."""
 
+import dataclasses
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,7 +23,9 @@ def name_of(value: Any, *, as_in_format_1: bool = False) -> str:
         text = "{" + ", ".join(sorted(map(name, value))) + "}"
     elif callable(value) and hasattr(value, "__name__"):
         text = value.__name__
-    elif not as_in_format_1 and (_is_frozen(value) or type(value) in (dict, list, tuple)):
+    elif not as_in_format_1 and (
+        _is_frozen(value) or _holds_frozen(value) or type(value) in (dict, list, tuple)
+    ):
         text = " ".join(_ADDRESS.sub("", _spelled(value)).split())
     elif type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__:
         text = type(value).__name__
@@ -36,11 +39,19 @@ def _is_frozen(value: Any) -> bool:
     return type(value).__name__.endswith("_frozen") and hasattr(value, "kwds")
 
 
+def _holds_frozen(value: Any) -> bool:
+    return dataclasses.is_dataclass(type(value)) and any(
+        map(_is_frozen, getattr(value, "__dict__", {}).values())
+    )
+
+
 def _spelled(value: Any, depth: int = 0) -> str:
     """As `repr`, but a frozen SciPy distribution, which prints as an address, is written as it was made."""
     inner = functools.partial(_spelled, depth=depth + 1)
     if _is_frozen(value):
         return _call(value.dist.name, value.args, value.kwds, name_of)
+    if _holds_frozen(value):
+        return _call(type(value).__name__, (), vars(value), inner)
     if type(value) not in (dict, list, tuple):
         return repr(value)
     if depth > _DEEPEST:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from estimators.errors import InputError, check_choice
 from raysim.engine.charts import Chart
 from raysim.plots.panels import caption, draw_panels, draw_scatter
-from raysim.plots.roles import assign_roles, scattered, varying
+from raysim.plots.roles import assign_roles, is_axis, scattered, varying
 from raysim.plots.style import COLOURS, paper_style
 from raysim.report.tables import failure_note
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-MAX_PAGES = 12
+MAX_PAGES, MAX_CURVES = 12, 24
 
 
 def save_charts(results: "Results", charts: Sequence[Chart] = ()) -> list[str]:
@@ -98,4 +98,12 @@ def _by_position(results: "Results", chart: Chart) -> tuple[pd.DataFrame, Chart]
         )
     table = results.by_position()
     x = check_choice("list", chart.along, results.lists) if chart.along else results.position
+    if chart.y is None and chart.colour is None:  # a heat map would have no bands
+        counts = {name: table[name].nunique() for name in results.manifest.parameters if is_axis(table[name])}
+        many = [
+            name
+            for name in counts
+            if len(COLOURS) < counts[name] <= MAX_CURVES and name not in chart.parameters()
+        ]
+        chart = dataclasses.replace(chart, colour=many[0] if many else None)
     return table[table[[chart.measure, x]].notna().all(axis=1)], dataclasses.replace(chart, x=x)

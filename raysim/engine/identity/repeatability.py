@@ -79,7 +79,7 @@ def _carried(remaker: Remaker, found: Sequence[Difference], patience: float) -> 
                 makings.append(making)
     first, repeated, other = makings
     carried = _unlike(first, repeated) - _unlike(first, other)
-    return [one.output for one in found if one.output in carried and not is_clock_reading(one.now)]
+    return sorted({one.output for one in found if one.output in carried and not is_clock_reading(one.now)})
 
 
 def _unlike(first: Making, second: Making) -> set[str]:

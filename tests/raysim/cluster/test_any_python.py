@@ -44,6 +44,11 @@ def test_a_distribution_as_a_parameter_draws_anew_for_each_realization(both):
     assert set(rows["delay"]) == {"expon(scale=2)"}
 
 
+def test_scipys_new_normal_keeps_its_parameters(both):
+    rows = both(lambda rng, law: {"x": law.sample(rng=rng)}, fixed={"law": stats.Normal(mu=50, sigma=2)})
+    assert rows["x"].mean() == pytest.approx(50, abs=2)
+
+
 @pytest.mark.parametrize(
     ("setting", "draw"),
     [
@@ -137,6 +142,8 @@ def test_a_generator_that_carries_state_is_refused_by_name(
 def test_a_generator_among_the_parameters_is_refused_only_if_it_is_drawn_from(run, workers):
     fixed = {"options": {"own": np.random.default_rng(0)}}
     assert len(run(lambda rng, options: {"x": len(options)}, "a", workers=workers, fixed=fixed).rows()) == 20
+    with pytest.raises(InputError, match="the points Sobol holds a random generator"):
+        run(lambda rng, points: {"x": points.random()}, workers=workers, fixed={"points": stats.qmc.Sobol(1)})
     with pytest.raises(InputError, match=r"the options .* holds a random generator"):
         run(lambda rng, options: {"x": options["own"].random()}, "b", workers=workers, fixed=fixed)
 

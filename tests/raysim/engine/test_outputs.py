@@ -136,6 +136,11 @@ def test_a_list_is_drawn_as_a_curve_with_a_band_for_each_point(run, along, last)
     assert len(ax.collections) == 2
 
 
+def test_a_dozen_values_are_still_curves(run):
+    ((_, figure),) = figures_of(run(walk, grid={"drift": range(12)}), [Chart("path")])
+    assert len(figure.axes[0].lines) == 12
+
+
 def test_the_command_line_gives_every_position(run, tmp_path, capsys):
     results = run(walk, **DRIFTS)
     main(["summary", str(tmp_path / "out"), "--by-position"])
