@@ -16,11 +16,13 @@ def merge(sources: tuple[str, ...], out: str) -> None:
     Only --out is changed. Folders of several sweeps are joined sweep by sweep.
     """
     from raysim.store.folder import Folder
+    from raysim.store.manifest import Manifest
     from raysim.store.merge import merge_folders
 
     by_sweep: dict[str, list[Folder]] = {}
     for source in sources:
         for folder in folders_in(source):
+            Manifest.read(folder)
             by_sweep.setdefault(folder.path().removeprefix(Folder(source).path()).strip("/"), []).append(
                 folder
             )

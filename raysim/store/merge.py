@@ -17,7 +17,7 @@ from raysim.store.coverage import Block, Coverage
 from raysim.store.folder import Folder
 from raysim.store.manifest import Manifest, in_order
 from raysim.store.part import Footer, encode, rows_within
-from raysim.store.parts import Parts
+from raysim.store.parts import WITHDRAWN, Parts, without_points
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +44,15 @@ def merge_folders(sources: Sequence[Location], out: Location) -> int:
             _check_same_study(parts, other)
         for other in others:
             parts.manifest = _joined(parts.manifest, other.manifest)
+        withdrawn = {code.id: set(code.withdrawn) for code in parts.manifest.code}
+
+        def kept(footer: Footer) -> list[Block]:
+            """Rows that one folder has withdrawn count in no copy of it."""
+            assert footer.study
+            return without_points(footer.blocks, withdrawn[footer.study.code])
+
+        for each in (parts, *others):
+            each.leave_out(kept, WITHDRAWN)
         parts.manifest.write(folder)
         parts.mend()
         return sum(_copy_rows(other, parts) for other in others)

@@ -79,6 +79,14 @@ def test_merged_folders_have_each_row_once_and_can_be_extended(run, tmp_path, ca
     assert run(trial, out, **whole).rows().equals(run(trial, "clean", **whole).rows())
 
 
+def test_rows_that_were_made_again_replace_those_of_an_older_copy(run, tmp_path):
+    run(trial, "old", grid={"p": [1, 2]})
+    shutil.copytree(tmp_path / "old", tmp_path / "new")
+    redone = run(trial, "new", grid={"p": [1, 2]}, redo={"p": 2})
+    merge_folders([tmp_path / "new"], tmp_path / "old")
+    assert Results(tmp_path / "old").provenance().equals(redone.provenance())
+
+
 def test_a_result_takes_the_place_of_a_failure(run, tmp_path, monkeypatch):
     rows = run(trial, "good", realizations=10).rows()
     monkeypatch.setenv("SCALE", "no number")
