@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 ROWS, SET_ASIDE = "rows", "set-aside"
 WITHDRAWN = "were withdrawn, to be made again"
-_PIECE_BYTES = 2**24
+_PIECE_BYTES = 2**25
 _MERGE = "to join folders of one study, use `raysim merge` on the original folders"
 
 Spans = Mapping[int, tuple[int, int]]

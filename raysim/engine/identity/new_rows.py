@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 SAMPLE = 64
 """The realizations, from all over the sweep, that a run makes first."""
+_OURS = Effort(0.1, SAMPLE)
+"""For a sweep with no code but raysim's, which each node has already compared with the driver's."""
 _EACH_NODE = Effort(0.05, SAMPLE)
 """For the nodes after the first. Where a row takes longer than `QUICK`, they are not tested."""
 
@@ -53,9 +55,8 @@ class NewRowsTest:
         ]
         if outcomes:
             self._machines.update(outcome.machine for outcome in outcomes)
-            self._compare(
-                outcomes, Effort(QUICK.seconds, SAMPLE) if is_first else _EACH_NODE, on_workers=on_workers
-            )
+            first = _OURS if self._job.is_ours else Effort(QUICK.seconds, SAMPLE)
+            self._compare(outcomes, first if is_first else _EACH_NODE, on_workers=on_workers)
 
     @property
     def _is_slow(self) -> bool:
