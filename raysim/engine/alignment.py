@@ -7,7 +7,7 @@ from estimators.errors import InputError
 from raysim.engine.experiment import Experiment
 from raysim.engine.names import name_of
 from raysim.engine.points import Points
-from raysim.store.code import EXPERIMENT, Names, changed_names, is_hash
+from raysim.store.code import EXPERIMENT, Names, changed_names, is_hash, split_key
 from raysim.store.columns import point_id
 from raysim.store.manifest import Manifest
 
@@ -59,7 +59,7 @@ def _names_in_format_1(points: Points) -> dict[str, tuple[str, str]]:
     """For each input that had another name then, its column and that name."""
     names, namesakes = {}, Counter[tuple[str, str]]()
     for key, value in points.inputs.items():
-        home = max((name for name in points.columns if key.startswith(f"{name} ")), key=len)
+        home, _ = split_key(key, points.columns)
         name = name_of(value, as_in_format_1=True)
         namesakes[home, name] += 1
         names[key] = home, name if namesakes[home, name] == 1 else f"{name} ({namesakes[home, name]})"

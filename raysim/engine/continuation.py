@@ -87,6 +87,8 @@ def continued(sweep: "Sweep", new: Manifest, parts: Parts) -> tuple[Manifest, Po
 
 def points_named(manifest: Manifest, values: Mapping[str, Any]) -> frozenset[int]:
     """Those at which each parameter has its value, or one of its list of values."""
+    if not values:
+        return frozenset()
     table, chosen = manifest.points_table(), np.ones(len(manifest.points), bool)
     for name, given in values.items():
         check_choice("parameter", name, manifest.parameters)
@@ -94,9 +96,9 @@ def points_named(manifest: Manifest, values: Mapping[str, Any]) -> frozenset[int
         chosen &= np.any(
             [matches(table[name], name, as_stored(manifest, name, one)) for one in wanted], axis=0
         )
-    if values and not chosen.any():
+    if not chosen.any():
         raise InputError(f"no point has all of {dict(values)}; see the summary for those that exist")
-    return frozenset(np.array(list(manifest.points))[chosen].tolist() if values else ())
+    return frozenset(np.array(list(manifest.points))[chosen].tolist())
 
 
 def _with_new_parameters(sweep: "Sweep", old: Manifest, parts: Parts) -> Manifest:
@@ -129,10 +131,8 @@ def _with_new_parameters(sweep: "Sweep", old: Manifest, parts: Parts) -> Manifes
 
 def _check_values(points: dict[int, list[Any]], old: Manifest, new: Manifest, parts: Parts) -> None:
     for position, name in enumerate(old.parameters):
-        stored = {(type(each[position]), each[position]) for each in (*old.points.values(), *points.values())}
-        kinds = {kind for kind, _ in stored} - {type(None)}
-        if len(kinds) > 1 and old.first_format > 1:
-            check_stored_apart(name, [value for _, value in stored])
+        if old.first_format > 1:
+            check_stored_apart(name, [each[position] for each in (*old.points.values(), *points.values())])
         if (
             name in old.dates
             and name not in new.dates

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 
 from raysim.cluster.beacon import Mark
-from raysim.cluster.pool import InProcess, Needs, Pool, Recovery, WorkerError
+from raysim.cluster.pool import InProcess, Pool, Recovery, WorkerError
 from raysim.cluster.session import Session, ray_pays
 from raysim.engine.failures import Failure
 from raysim.engine.identity.new_rows import SAMPLE, NewRowsTest
@@ -148,8 +148,10 @@ class Filler(Recovery[Shard]):
         job, session = self._job, self._session
         if session.in_process and not job.is_ours:
             session.watch_subprocesses()
-        is_short = session.is_unspecified and job.is_ours and max(map(len, self._groups)) <= _WIDEST_TRIAL
-        if job.timeout is not None or not (session.in_process or (is_short and job.needs == Needs())):
+        is_short = (
+            session.is_unspecified and job.may_run_on_driver and max(map(len, self._groups)) <= _WIDEST_TRIAL
+        )
+        if not (is_short or (session.in_process and job.timeout is None)):
             return self._session_pool()
         if not session.in_process:
             job.warm_up()

@@ -42,6 +42,11 @@ class Job:
     tell: Tell | None = None
     """In the driver's own process, this takes the experiment's prints and warnings as they come."""
 
+    @property
+    def may_run_on_driver(self) -> bool:
+        """Whether it needs no process of its own: it runs only our code, with no timeout or reservation."""
+        return self.is_ours and self.timeout is None and self.needs == Needs()
+
     def warm_up(self) -> None:
         self.experiment.warm_up(list(self.points.values.values()))
 

@@ -5,7 +5,7 @@ import sys
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from estimators.errors import InputError
@@ -86,7 +86,7 @@ class Opening:
         manifest.code[-1].files |= hashes_of_inputs(test.files, self._began)
         manifest.write(parts.folder)
         parts.mend()
-        job = job_of(self._sweep, self.job.points, manifest, self._reading)
+        job = replace(self.job, study=self.job.study._replace(code=manifest.code[-1].id))
         return Opened(
             job, parts, self._reading, self._began, bool(self._changes.kept) if is_tested else bool(test.rows)
         )

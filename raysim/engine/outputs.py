@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from estimators.errors import InputError
 from raysim.engine.names import name_of
-from raysim.store.columns import DATE, are_alike, column, described, is_plain, list_of, wider
+from raysim.store.columns import DATE, PLAIN_TYPES, are_alike, column, described, is_plain, list_of, wider
 
 Cell = Any
 """One output of one row: a plain value, a `datetime`, or the items of a list as an Arrow array."""
@@ -49,10 +49,7 @@ def cell_of(name: str, value: Any) -> Cell:
 def type_of(cell: Cell) -> pa.DataType:
     if isinstance(cell, pa.Array):
         return list_of(cell.type)
-    return DATE if type(cell) is datetime else _PLAIN_TYPES[type(cell)]
-
-
-_PLAIN_TYPES = {type(value): column([value]).type for value in (None, True, 1, 1.0, "")}
+    return DATE if type(cell) is datetime else PLAIN_TYPES[type(cell)]
 
 
 def column_of(name: str, cells: Sequence[Cell]) -> pa.Array:

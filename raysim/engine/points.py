@@ -114,13 +114,12 @@ class _Checker:
 
     def check_distinct(self) -> None:
         """Refuse different values that one column would hold as the same, such as False and 0."""
-        by_column: dict[str, dict[tuple[type, Any], None]] = {}
+        by_column: dict[str, list[Any]] = {}
         for _, choice in self._checked.values():
             for name, (_, stored) in choice.items():
-                by_column.setdefault(name, {})[type(stored), stored] = None
+                by_column.setdefault(name, []).append(stored)
         for name, values in by_column.items():
-            if len({kind for kind, _ in values} - {type(None)}) > 1:
-                check_stored_apart(name, [value for _, value in values])
+            check_stored_apart(name, values)
 
     def _choice(self, name: str, given: Any) -> _Choice:
         if (name, id(given)) not in self._checked:
@@ -159,6 +158,8 @@ def as_python(value: Any) -> Any:
 
 def check_stored_apart(name: str, values: Sequence[Any]) -> None:
     """1 and 1.0 are one value. 1, True and "1" are three, which one column cannot tell apart."""
+    if len(set(map(type, values)) - {type(None)}) < 2:
+        return
     seen: dict[Any, Any] = {}
     for value, stored in zip(values, column(values).to_pylist(), strict=True):
         for key in {stored, value}:

@@ -40,6 +40,12 @@ class Code:
     """Its parts of format 1, which carry no id. None stands for all that the folder has."""
 
 
+def split_key(key: str, parameters: Collection[str]) -> tuple[str, str]:
+    """The parameter and the value in the key of a fingerprint. Either may hold spaces."""
+    name = max((name for name in parameters if key.startswith(f"{name} ")), key=len)
+    return name, key.removeprefix(f"{name} ")
+
+
 def is_hash(text: str) -> bool:
     return text.startswith("#")
 

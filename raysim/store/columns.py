@@ -17,12 +17,18 @@ ERROR = "error_message"
 DATE = pa.timestamp("us")
 
 _BY_WIDTH = (pa.null(), pa.bool_(), pa.int64(), pa.float64(), DATE, pa.string())
-_TYPE_OF = {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+PLAIN_TYPES = {
+    type(None): pa.null(),
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+}
 
 
 def is_plain(value: Any) -> bool:
     """Whether a column can hold the value as it is."""
-    return type(value) in _TYPE_OF and (type(value) is not int or -(2**63) <= value < 2**63)
+    return type(value) in PLAIN_TYPES and (type(value) is not int or -(2**63) <= value < 2**63)
 
 
 def point_id(columns: Sequence[str], stored: Sequence[Any]) -> int:
@@ -40,7 +46,7 @@ def describe_point(columns: Sequence[str], stored: Sequence[Any], left_out: Coll
 def column(values: Sequence[Any]) -> pa.Array:
     """Plain values as one array. If some are text, all become text."""
     kinds = set(map(type, values)) - {type(None)}
-    widest = max((_TYPE_OF[kind] for kind in kinds), key=_BY_WIDTH.index, default=pa.null())
+    widest = max((PLAIN_TYPES[kind] for kind in kinds), key=_BY_WIDTH.index, default=pa.null())
     if len(kinds) <= 1:
         return pa.array(values, widest)
     if widest == pa.string():

@@ -6,7 +6,16 @@ from collections.abc import Sequence, Set
 from raysim.engine.identity.files import file_hash
 from raysim.engine.identity.reading import MODULE, Reading
 from raysim.store.agreement import Difference
-from raysim.store.code import EXPERIMENT, FIRST_VERSION, FORMAT_1, Code, changed_names, is_hash, listed
+from raysim.store.code import (
+    EXPERIMENT,
+    FIRST_VERSION,
+    FORMAT_1,
+    Code,
+    changed_names,
+    is_hash,
+    listed,
+    split_key,
+)
 from raysim.store.columns import ERROR, describe_point
 from raysim.store.manifest import package_versions
 from raysim.store.parts import Parts
@@ -66,7 +75,7 @@ class Changes:
         """The kept points that depend on the experiment, or on this input."""
         if key == EXPERIMENT:
             return self.kept
-        name, value = self._setting(key)
+        name, value = split_key(key, self._manifest.parameters)
         position = self._manifest.parameters.index(name)
         return {point for point in self.kept if str(self._manifest.points[point][position]) == value}
 
@@ -140,15 +149,15 @@ class Changes:
 
     def _redo(self, keys: Sequence[str]) -> list[str]:
         """The advice for the first of these that only some of the rows depend on."""
-        settings = ["=".join(self._setting(key)) for key in keys if self.points_with(key) != self.kept]
+        settings = [
+            "=".join(split_key(key, self._manifest.parameters))
+            for key in keys
+            if self.points_with(key) != self.kept
+        ]
         return [
             f"pass --redo {shlex.quote(one)} to set those rows aside and make them again"
             for one in settings[:1]
         ]
-
-    def _setting(self, key: str) -> tuple[str, str]:
-        name = max((name for name in self._manifest.parameters if key.startswith(f"{name} ")), key=len)
-        return name, key.removeprefix(f"{name} ")
 
 
 def _have_changed(names: Sequence[str]) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from estimators.errors import InputError
-from raysim.cluster.pool import Needs
 from raysim.engine.identity.reading import Reading
 from raysim.engine.identity.remaking import Making, Remaker, patience_for
 from raysim.engine.identity.repeatability import note_unrepeatable, unrepeatable_outputs
@@ -65,7 +64,7 @@ class NewRowsTest:
     def _compare(self, outcomes: Sequence[Outcome], effort: Effort, *, on_workers: bool) -> None:
         job, manifest = self._job, self._manifest
         remaker, slowest = Remaker(job), max(max(outcome.seconds) for outcome in outcomes)
-        if job.is_ours and job.timeout is None and job.needs == Needs():
+        if job.may_run_on_driver:
             remaker.in_this_process()
         else:  # which also keeps what the experiment does besides, such as filling a list, from being doubled
             remaker.in_a_fork(patience_for(slowest, is_warm=not on_workers), like_a_worker=on_workers)

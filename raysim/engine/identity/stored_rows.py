@@ -9,7 +9,6 @@ from contextlib import closing
 import numpy as np
 
 from estimators.errors import InputError
-from raysim.cluster.pool import Needs
 from raysim.cluster.session import Session
 from raysim.engine.alignment import with_stored_points
 from raysim.engine.identity.changes import Changes
@@ -83,7 +82,7 @@ class StoredRowsTest:
         remaker = Remaker(job)
         if is_glance:
             return remaker.in_a_fork(_GLANCE_SECONDS)
-        if job.timeout is None and (session.in_process or (job.is_ours and job.needs == Needs())):
+        if job.may_run_on_driver or (session.in_process and job.timeout is None):
             return remaker.in_this_process()
         if not session.in_process:
             remaker.in_a_fork(patience_for(self._parts.manifest.row_seconds), like_a_worker=True)
