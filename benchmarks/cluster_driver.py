@@ -14,12 +14,12 @@ from collections.abc import Sequence
 from typing import Any
 from unittest import mock
 
+from estimators.seeds.streams import Streams
 from raysim import Experiment, Parameter, Sweep
 from raysim.cluster.private import private_ray
 from raysim.cluster.tasks import Tasks
-from raysim.engine import scheduler
-from raysim.engine.experiment import Columns, Point
-from raysim.engine.streams import Streams
+from raysim.engine.definition.experiment import Columns, Point
+from raysim.engine.work import scheduler
 from raysim.store.folder import Folder
 from raysim.store.parts import ROWS
 from sweeps.figure3 import figure3

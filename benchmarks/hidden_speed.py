@@ -24,7 +24,7 @@ from estimators.hidden.inputs.tables import as_table
 from estimators.hidden.settings import Settings
 from estimators.hidden.study import Study
 from estimators.hidden.tracked import em
-from estimators.hidden.tracked.blocks import TrackedBlocks
+from estimators.hidden.tracked.block_likelihood import TrackedBlocks
 from raysim.spreading import hidden_examples as examples
 
 BLOCKS = ("--blocks", "3,4,5")

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.timing import show, verdict
 from raysim import BarabasiAlbert, Results, Sweep, Until, localization
-from raysim.engine.measures import wilson_interval
+from raysim.analysis.measures import wilson_interval
 from sweeps.figure3 import figure3
 
 RULE = Until("precision", width=0.05)

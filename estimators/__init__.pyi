@@ -3,8 +3,8 @@ from .graph.convert import as_network as as_network
 from .graph.network import Network as Network
 from .hidden.infer import infer_network as infer_network
 from .hidden.inputs.flows import Flows as Flows
-from .hidden.networks.blocks import BlockNetwork as BlockNetwork
-from .hidden.networks.edge_function import EdgeNetwork as EdgeNetwork
+from .hidden.networks.block_network import BlockNetwork as BlockNetwork
+from .hidden.networks.edge_network import EdgeNetwork as EdgeNetwork
 from .placement.place import Placement as Placement
 from .placement.place import place as place
 from .source.locate import locate as locate

@@ -15,7 +15,7 @@ import pytest
 from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.main import main
 from raysim.cluster.session import Session
-from raysim.engine import sweep as sweep_module
+from raysim.engine.definition import sweep as sweep_module
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,13 +41,13 @@ def _a_users_folder(tmp_path, monkeypatch):
 def _small_and_in_process(monkeypatch):
     for name in bundled():
         load_sweeps(name)  # now, so that their modules keep their real sizes
-    check_settings, start = sweep_module.Sweep._check_settings, Session.__init__
+    check_settings, start = sweep_module.Definition._check_settings, Session.__init__
 
     def capped(sweep):
         check_settings(sweep)
         vars(sweep)["realizations"] = min(sweep.realizations, FEW)
 
-    monkeypatch.setattr(sweep_module.Sweep, "_check_settings", capped)
+    monkeypatch.setattr(sweep_module.Definition, "_check_settings", capped)
     monkeypatch.setattr(Session, "__init__", lambda session, **_: start(session, workers=1))
 
 

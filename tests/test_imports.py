@@ -1,13 +1,15 @@
-"""The import rule of docs/architecture.md."""
+"""The import rules of docs/architecture.md."""
 
 import ast
+import graphlib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
 RUMOURS = ("raysim.experiments", "raysim.spreading", "raysim.networks", "raysim.hidden", "igraph")
-SCIENCE = ("estimators.source", "estimators.rumour", "estimators.hidden", "estimators.placement")
+SCIENCE = ("estimators.source", "estimators.process", "estimators.hidden", "estimators.placement")
 
 
 def imports_of(path):
@@ -23,10 +25,11 @@ def imports_of(path):
     ("folder", "exempt", "forbidden"),
     [
         ("estimators", None, ("raysim", "sweeps", "ray", "matplotlib", "pyarrow")),
-        ("raysim", None, ("sweeps", "tests", "benchmarks")),
+        ("raysim", None, ("sweeps", "tests", "benchmarks", "unittest")),
         ("raysim", "cluster", ("ray",)),
         ("sweeps", None, ("ray",)),
-        ("raysim/engine", None, RUMOURS + SCIENCE),
+        ("raysim/engine", None, (*RUMOURS, *SCIENCE, "raysim.plots", "raysim.files", "raysim.report")),
+        ("raysim/analysis", None, (*RUMOURS, *SCIENCE, "raysim.engine", "raysim.cluster")),
         ("raysim/store", None, (*RUMOURS, *SCIENCE, "raysim.engine", "raysim.cluster")),
         ("raysim/cluster", None, (*RUMOURS, *SCIENCE, "raysim.engine")),
         ("tests/naive", None, ("raysim", "estimators")),
@@ -40,3 +43,33 @@ def test_imports_run_one_way(folder, exempt, forbidden):
         (path.name, name) for path in paths for name in imports_of(path) if f"{name}.".startswith(prefixes)
     ]
     assert found == []
+
+
+def circle_among(imports):
+    """A circle among any folder's modules and subfolders, or None. `imports` has pairs of dotted names."""
+    needs = defaultdict(set)
+    for importer, imported in imports:
+        ours, theirs = importer.split("."), imported.split(".")
+        parting = next(
+            (at for at, pair in enumerate(zip(ours, theirs, strict=False), 1) if len(set(pair)) > 1), 0
+        )
+        if parting:
+            needs[".".join(ours[:parting])].add(".".join(theirs[:parting]))
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+
+
+def test_no_imports_run_in_a_circle_even_inside_functions_or_for_types():
+    paths = [
+        path for package in ("raysim", "estimators", "sweeps") for path in (ROOT / package).rglob("*.py")
+    ]
+    modules = {path: ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths}
+    assert (
+        circle_among((module, name) for path, module in modules.items() for name in imports_of(path)) is None
+    )
+
+
+def test_a_circle_between_two_folders_is_found():
+    assert set(circle_among([("p.a.x", "p.b.y.name"), ("p.b.z", "p.a.w.name")])) == {"p.a", "p.b"}

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from estimators.hidden.euler import step_counts
 from estimators.hidden.inputs.anchors import sample_size
 from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.settings import Settings
-from estimators.hidden.snapshots.euler import step_counts
 from estimators.memory import check_memory, usable_memory
 
 PROCESS = 0.3e9  # Python with its libraries

@@ -7,11 +7,13 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from estimators.errors import InputError
-from estimators.hidden.fitting.blocks import fit_blocks
+from estimators.hidden.fitting.block_fit import fit_blocks
 from estimators.hidden.fitting.bootstrap import RunReplicates, run_here
-from estimators.hidden.fitting.edge_function import fit_edge_function
+from estimators.hidden.fitting.function_fit import fit_edge_function
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.inputs.tables import as_table
+from estimators.hidden.networks.block_network import BlockNetwork
+from estimators.hidden.networks.edge_network import EdgeNetwork
 from estimators.hidden.settings import Settings
 from estimators.hidden.study import Study
 
@@ -31,7 +33,7 @@ def infer_network(
     end: Any = None,
     run_replicates: RunReplicates = run_here,
     **settings: Any,
-) -> Any:
+) -> BlockNetwork | EdgeNetwork:
     """Find the groups that people fall into and the influence between them, from who reacted when.
 
     `features` has one row a person. Text columns, and those named in `categorical`, are categories.

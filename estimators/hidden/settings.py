@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from estimators.errors import InputError, check_choice, check_integer, check_number, check_positive
+from estimators.hidden.euler import SOLVERS
 from estimators.hidden.inputs.anchors import METHODS
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.optimize.constraints import PENALTIES
-from estimators.hidden.snapshots.euler import SOLVERS
 
 MODELS = ("blocks", "function")
 LIKELIHOODS = ("tracked", "snapshots")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from estimators.errors import InputError
+from estimators.hidden.euler import step_counts
 from estimators.hidden.footprint import Footprint
 from estimators.hidden.inputs.anchors import choose_anchors, nearest_anchor
 from estimators.hidden.inputs.cascade import Cascade
@@ -17,7 +18,6 @@ from estimators.hidden.inputs.features import Feature, dimensions, learn_feature
 from estimators.hidden.inputs.flows import Flows
 from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.settings import DEFAULT_BLOCKS, MAX_ANCHORS, Settings
-from estimators.hidden.snapshots.euler import step_counts
 
 MAX_TOTAL_INTERVALS = 60_000
 MAX_SNAPSHOT_WORK = 20_000_000_000  # products in one evaluation: some seconds, and a fit takes thousands

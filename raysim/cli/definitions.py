@@ -14,7 +14,7 @@ from estimators.errors import InputError, check_choice
 from raysim.files.scripts import run_script
 
 if TYPE_CHECKING:
-    from raysim.engine.sweep import Sweep
+    from raysim.sweep import Sweep
 
 
 def bundled() -> dict[str, str]:
@@ -29,7 +29,7 @@ def bundled() -> dict[str, str]:
 
 def load_sweeps(source: str) -> list["Sweep"]:
     """The sweeps among a module's variables, each named after its variable unless it has a name."""
-    from raysim.engine.sweep import Sweep
+    from raysim.sweep import Sweep
 
     if source.endswith(".py") or Path(source).is_file():
         variables = _run_file(Path(source))
@@ -64,19 +64,14 @@ def _public_values(variables: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _run_file(path: Path) -> dict[str, Any]:
-    from unittest import mock
-
-    from raysim.engine.sweep import Sweep
+    from raysim.sweep import loading_file
 
     if not path.is_file():
         raise InputError(f"there is no file {path}; give a Python file or one of {', '.join(bundled())}")
     sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
-    runs_itself = InputError(
-        f'{path} runs a sweep as it loads; run it with python, or put that under if __name__ == "__main__":'
-    )
+    loading = loading_file.set(path)
     try:
-        with mock.patch.object(Sweep, "run", side_effect=runs_itself):
-            return run_script(str(path.absolute()), "__sweep__")
+        return run_script(str(path.absolute()), "__sweep__")
     except InputError:
         raise
     except Exception as error:
@@ -87,3 +82,5 @@ def _run_file(path: Path) -> dict[str, Any]:
         ]
         where = f", line {lines[-1]}" if lines else ""
         raise InputError(f"{path}{where}: {type(error).__name__}: {error}") from None
+    finally:
+        loading_file.reset(loading)

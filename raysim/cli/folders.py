@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from estimators.errors import InputError
 
 if TYPE_CHECKING:
-    from raysim.engine.results import Results
+    from raysim.results import Results
     from raysim.store.folder import Folder
 
 
@@ -20,7 +20,7 @@ def folders_in(location: str) -> list["Folder"]:
 
 
 def results_in(location: str) -> list["Results"]:
-    from raysim.engine.results import Results
+    from raysim.results import Results
 
     return [Results(folder) for folder in folders_in(location)]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError
-from raysim.report.terminal import printable
+from raysim.terminal import printable
 
 if TYPE_CHECKING:
     from raysim.cluster.session import Session

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError, check_probability
-from raysim.cli.network import network_options
+from raysim.cli.describe import network_options
 from raysim.cli.pictures import plot_option, write_picture
-from raysim.report.terminal import in_columns
+from raysim.terminal import in_columns
 
 if TYPE_CHECKING:
     import pandas as pd

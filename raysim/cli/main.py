@@ -8,10 +8,10 @@ import sys
 import click
 
 from estimators.errors import InputError
+from raysim.cli.describe import network
 from raysim.cli.infer import infer
 from raysim.cli.locate import locate
 from raysim.cli.merge import merge
-from raysim.cli.network import network
 from raysim.cli.place import place
 from raysim.cli.plot import plot
 from raysim.cli.replay import replay

@@ -30,17 +30,19 @@ plot_option = click.option(
 
 def write_picture(path: Path, network: "Network", **marks: Any) -> None:
     """Serve `--plot`. The `marks` are those of `draw_network`."""
-    from raysim.plots.network import draw_network
+    from raysim.plots.outbreak_map import draw_network
 
     write_figure(path, lambda: draw_network(network, **marks))
 
 
 def write_figure(path: Path, draw: Callable[[], Any]) -> None:
     """Serve `--plot` with the figure that `draw` makes."""
-    from raysim.plots.style import paper_style, save
+    from raysim.plots.style import images, paper_style
 
     with paper_style(), warnings.catch_warnings(record=True) as caught:
-        save(draw(), path.with_suffix(""), [path.suffix[1:]])
+        (image,) = images(draw(), [path.suffix[1:]]).values()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(image)
     if caught:  # Matplotlib has one for each letter that its font lacks
         logger.warning("%s", caught[0].message)
     logger.info("Drew %s.", path)

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from raysim.cli.network import network_options
+from raysim.cli.describe import network_options
 from raysim.cli.pictures import plot_option, write_picture
-from raysim.report.terminal import in_columns
+from raysim.terminal import in_columns
 
 _NAMED = 10
 

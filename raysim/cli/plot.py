@@ -21,7 +21,7 @@ from raysim.cli.folders import results_in
 @click.option("--name", metavar="NAME", help="The files' name.  [default: the measure's]")
 def plot(folder: str, measure: str | None, **layout: Any) -> None:
     """Draw a sweep's figures into its folder, as PNG and PDF."""
-    from raysim.engine.charts import Chart
+    from raysim.analysis.charts import Chart
 
     for results in results_in(folder):
         chosen = [measure] if measure else list(results.measures)[:1] if any(layout.values()) else []

@@ -11,11 +11,11 @@ from raysim.cli.definitions import bundled, load_sweeps
 from raysim.cli.folders import results_in
 from raysim.cli.pictures import plot_option, write_figure
 from raysim.cli.summary import settings_of
-from raysim.report.terminal import printable
+from raysim.terminal import printable
 
 if TYPE_CHECKING:
-    from raysim.engine.replay import Replay
-    from raysim.engine.sweep import Sweep
+    from raysim.engine.definition.replay import Replay
+    from raysim.sweep import Sweep
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def replay(
 
     raysim replay results/figure3 --realization 7 "network=ER(n=1000, k=8)" beta=0.5 alpha=0 method=gmla
     """
-    from raysim.engine.rerun import replay_row
+    from raysim.engine.running.rerun import replay_row
 
     values: dict[str, object] = dict(settings_of(where))
     if realization is not None or "realization" in values:

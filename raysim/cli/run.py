@@ -14,7 +14,7 @@ from raysim.cli.folders import check_layout
 from raysim.cli.summary import settings_of
 
 if TYPE_CHECKING:
-    from raysim.engine.sweep import Sweep
+    from raysim.sweep import Sweep
 
 logger = logging.getLogger(__name__)
 
@@ -60,12 +60,13 @@ def run(
     what is missing.
     """
     from raysim.cluster.session import Session
-    from raysim.engine.failures import ExperimentError
-    from raysim.engine.opening import WayOn
-    from raysim.engine.plan import plan_sweep
-    from raysim.engine.runner import run_sweeps
+    from raysim.engine.identity.opening import WayOn
+    from raysim.engine.running.plan import plan_sweep
+    from raysim.engine.running.runner import run_sweeps
+    from raysim.engine.work.failures import ExperimentError
     from raysim.files.export import csv_text
     from raysim.report.tables import show_points, show_summary
+    from raysim.results import Results
     from raysim.store.folder import Folder
 
     session = Session(workers=workers, address=address)
@@ -94,7 +95,7 @@ def run(
     except ExperimentError as error:
         click.echo(f"raysim: {error}", err=True, nl=False)
         sys.exit(1)
-    for results in finished:
+    for results in map(Results.of_run, finished):
         tables = {"summary.csv": results.summary()} | (
             {"positions.csv": results.by_position()} if results.lists else {}
         )
@@ -106,7 +107,7 @@ def run(
 
 def _to_redo(texts: tuple[str, ...], sweeps: list["Sweep"]) -> list[dict[str, list[str]]]:
     """For each sweep, the values to redo. Of several sweeps, those that lack them are left as they are."""
-    from raysim.engine.continuation import manifest_of, points_named
+    from raysim.engine.identity.continuation import manifest_of, points_named
 
     values: dict[str, list[str]] = {}
     for text in texts:

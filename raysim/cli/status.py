@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from raysim.cli.folders import folders_in
-from raysim.report.terminal import printable
+from raysim.terminal import printable
 
 if TYPE_CHECKING:
-    from raysim.engine.status import Status
+    from raysim.engine.running.status import Status
 
 
 @click.command()
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="JSON is a list.")
 def status(folder: str, form: str) -> None:
     """Show how far each sweep in a folder is, and whether it is running."""
-    from raysim.engine.status import status_of
+    from raysim.engine.running.status import status_of
 
     found = [status_of(inside) for inside in folders_in(folder)]
     if form == "json":

@@ -55,9 +55,9 @@ def compare(folder: str, measure: str, firsts: tuple[str, ...], seconds: tuple[s
 
     For example: raysim compare results/figure3 precision --first method=pearson --second method=gmla
     """
-    from raysim.engine.results import Results
     from raysim.files.export import csv_text
     from raysim.report.tables import show_comparison, without_defaults
+    from raysim.results import Results
 
     results = Results(folder)
     comparison = results.compare(measure, settings_of(firsts), settings_of(seconds))

@@ -3,13 +3,14 @@
 import gc
 import logging
 import math
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import ray
 
-from raysim.cluster.losses import Loss, check_ray_alive
+from raysim.cluster.losses import Loss, check_ray_alive, cores_by_node, cores_each
+from raysim.cluster.pool import Needs
 from raysim.cluster.worker import Work, run_piece, send
 
 logger = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class Actors:
         self._handle, self._limit, self._describe = [send(work)], limit or math.inf, describe
         self._calls: dict[ray.ObjectRef, _Call] = {}
         self._waiting: deque[int] = deque()
-        self._losses: Counter[tuple[int | None, Loss]] = Counter()
+        self._losses: defaultdict[int | None, list[Loss]] = defaultdict(list)
         self._cores_each = 1
 
     @property
@@ -70,7 +71,7 @@ class Actors:
                     continue
                 self._employ(actor)
                 if piece is not None:
-                    self._losses = Counter({key: n for key, n in self._losses.items() if key[0] is not None})
+                    self._losses[None].clear()
                     yield piece, result
 
     def close(self) -> None:
@@ -79,9 +80,9 @@ class Actors:
 
     def _recruit(self) -> None:
         """Actors that wait for a core take over from lost ones, and show an autoscaler the demand."""
-        nodes = _cores_of_nodes()
-        if 0 < max(nodes) < self._cores_each:  # the largest node has gone
-            self._resize(max(nodes))
+        nodes = cores_by_node(Needs()).values()
+        if (cores := cores_each(self._cores_each, nodes)) < self._cores_each:  # the largest node has gone
+            self._resize(cores)
         wanted = min(len(self._waiting) + self.busy, self._limit, 2 * sum(nodes) // self._cores_each + 1)
         while len(self._calls) < wanted:
             declared: Any = ray.remote(num_cpus=self._cores_each, max_restarts=0)(Replicator)
@@ -98,20 +99,22 @@ class Actors:
             self._dismiss(starting_only=True)
 
     def _recover(self, piece: int | None, loss: Loss) -> None:
-        largest = max(_cores_of_nodes())
         if piece is not None:
             self._waiting.appendleft(piece)
-        if loss is Loss.MEMORY and self._cores_each < largest:
-            self._resize(min(2 * self._cores_each, largest))
-            logger.warning("Memory ran out. Each actor now takes the share of %d cores.", self._cores_each)
+        if (
+            cores := cores_each(self._cores_each, cores_by_node(Needs()).values(), [loss])
+        ) > self._cores_each:
+            self._resize(cores)
             return
-        self._losses[piece, loss] += 1
+        self._losses[piece].append(loss)
+        place = "the start of an actor" if piece is None else self._describe(piece)
         # One lost node can take all the starting actors with it.
-        allowed = loss.value * (len(self._calls) + 1 if piece is None else 1)
-        if self._losses[piece, loss] >= allowed:
-            raise loss.final("the start of an actor" if piece is None else self._describe(piece))
+        if error := loss.final(
+            self._losses[piece], place, workers=len(self._calls) + 1 if piece is None else 1
+        ):
+            raise error
         if piece is not None:
-            logger.warning("An actor was lost in %s, which is run again.", self._describe(piece))
+            logger.warning("An actor was lost in %s, which is run again.", place)
 
     def _resize(self, cores: int) -> None:
         self._dismiss(starting_only=False)
@@ -124,7 +127,3 @@ class Actors:
                 ray.kill(call.actor)
                 del self._calls[reference]
                 self._waiting.extend([] if call.piece is None else [call.piece])
-
-
-def _cores_of_nodes() -> list[int]:
-    return [0, *(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])]

@@ -7,11 +7,11 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from ipaddress import ip_address
 from threading import Thread
-from unittest import mock
 from urllib.parse import urlsplit
 
 from estimators.errors import InputError
-from raysim.cluster.private import connected, variables
+from raysim.cluster.overrides import attributes, variables
+from raysim.cluster.private import connected
 
 PATIENCE = 4.0
 """Seconds that an address has to answer. Left to itself, Ray goes on trying for minutes."""
@@ -46,7 +46,7 @@ def attached_ray(address: str) -> Iterator[None]:
         raise InputError(f"this machine is not a node of the Ray at {found}; {_ON_THE_CLUSTER}")
     with ExitStack() as stack:
         if is_loopback:  # or Ray would swap the address for the one that faces 8.8.8.8
-            stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+            stack.enter_context(attributes(ray_constants, ENABLE_RAY_CLUSTER=False))
         stack.enter_context(variables({k: v for k, v in _NOTICE_SILENT_HOSTS.items() if k not in os.environ}))
         try:
             # One attempt, not twenty.

@@ -1,12 +1,18 @@
-"""Why Ray gave no result, and how often that may happen before a run stops."""
+"""Why Ray gave no result, and what a pool of tasks or of actors does about it."""
 
+import logging
+import math
+from collections.abc import Collection, Sequence
 from enum import Enum
 
+import ray
 from ray import exceptions
 from ray._private.worker import global_worker
 
 from estimators.errors import InputError
-from raysim.cluster.pool import WorkerError
+from raysim.cluster.pool import Needs, WorkerError
+
+logger = logging.getLogger(__name__)
 
 _KEPT = "What was stored is kept; run again to go on"
 
@@ -57,8 +63,10 @@ class Loss(Enum):
             )
         raise WorkerError(f"Ray failed with {type(error).__name__}: {lines[0].rstrip('.')}. {_KEPT}")
 
-    def final(self, place: str) -> WorkerError:
-        """The error for when it has happened too often."""
+    def final(self, losses: Sequence["Loss"], place: str, *, workers: int = 1) -> WorkerError | None:
+        """The error if it is too often among `losses`, which so many `workers` share. Else None."""
+        if losses.count(self) < self.value * workers:
+            return None
         if self is Loss.MEMORY:
             return WorkerError(
                 f"{place} ran out of memory, even with a machine to itself; "
@@ -70,3 +78,26 @@ class Loss(Enum):
                 "run it with workers=1 to see the cause"
             )
         return WorkerError(f"{self.value} nodes were lost while they ran {place}. {_KEPT}")
+
+
+def cores_each(present: int, nodes: Collection[int], losses: Collection[Loss] = ()) -> int:
+    """The cores that each worker should reserve, on nodes with these many.
+
+    If memory ran out they double, so that fewer workers run at once, until one has the largest node.
+    """
+    largest = max(nodes, default=present)
+    if Loss.MEMORY not in losses or present >= largest:
+        return min(present, largest)
+    cores = min(2 * present, largest)
+    logger.warning("Memory ran out. Each worker now takes the share of %d cores.", cores)
+    return cores
+
+
+def cores_by_node(needs: Needs) -> dict[str, int]:
+    """Those that such pieces can use, on the nodes that have room for one."""
+    cores = {}
+    for node in filter(lambda node: node["Alive"], ray.nodes()):
+        has = node["Resources"]
+        fitting = has.get("memory", 0) // needs.memory if needs.memory else math.inf
+        cores[node["NodeID"]] = int(min(has.get("CPU", 0), fitting * needs.cpus))
+    return {node: count for node, count in cores.items() if count >= needs.cpus}

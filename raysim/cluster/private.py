@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest import mock
 
 from raysim.cluster.janitor import MARK, end_processes, janitor
+from raysim.cluster.overrides import attributes, do_nothing, variables
 from raysim.cluster.signals import uninterrupted
 
 _OFFLINE = {
@@ -34,17 +34,17 @@ def offline() -> Iterator[None]:
 
     with (
         variables(_OFFLINE),
-        mock.patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
+        attributes(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
         # Even with statistics and the dashboard off, the API server probes the clouds' metadata addresses.
         # The other two serve the autoscaler and the logs, and would double the time to start and stop.
-        mock.patch.multiple(
+        attributes(
             ray._private.node.Node,
-            start_api_server=mock.DEFAULT,
-            start_monitor=mock.DEFAULT,
-            start_log_monitor=mock.DEFAULT,
+            start_api_server=do_nothing,
+            start_monitor=do_nothing,
+            start_log_monitor=do_nothing,
         ),
         # With ray[default] installed, each node would also serve metrics and accept jobs.
-        mock.patch.object(ray._private.utils, "get_dashboard_dependency_error", ImportError),
+        attributes(ray._private.utils, get_dashboard_dependency_error=ImportError),
     ):
         yield
 
@@ -85,9 +85,9 @@ def connected(inherited: Mapping[str, str] | None = None, /, **options: Any) -> 
             uninterrupted(),
             variables(inherited or {}),
             variables({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT", "")}),  # Ray would keep its own
-            mock.patch.object(ray._private.utils, "set_sigterm_handler"),
+            attributes(ray._private.utils, set_sigterm_handler=do_nothing),
             # It would print pages about each lost worker, among the results on standard output.
-            mock.patch.object(ray._private.worker, "listen_error_messages"),
+            attributes(ray._private.worker, listen_error_messages=do_nothing),
         ):
             ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
         sys.excepthook = on_exception
@@ -123,16 +123,3 @@ def scratch_folder() -> Iterator[str]:
             raise
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def variables(values: Mapping[str, str]) -> Iterator[None]:
-    """Set these environment variables for a while, and touch no others."""
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            os.environ.pop(name, None)
-        os.environ.update(before)

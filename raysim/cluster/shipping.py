@@ -14,19 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from estimators.seeds.generators import global_generator, is_global_generator
 from raysim.cluster.ownership import is_users_definition, is_users_module, users_modules
 
 COPIED_BYTES = 2**28
 """Each worker gets its own writable copy of arrays up to this much in all, and shares the rest read-only."""
-
-
-def global_generator(index: int) -> Any:
-    """The one behind the functions of `random` (0) or of `numpy.random` (1)."""
-    return (random._inst, np.random.mtrand._rand)[index]
-
-
-def is_global_generator(value: Any) -> bool:
-    return value is global_generator(0) or value is global_generator(1)
 
 
 def mended_reducers() -> dict[type, Callable[[Any], Any]]:

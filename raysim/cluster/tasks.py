@@ -15,9 +15,9 @@ from estimators.errors import InputError
 from raysim.cluster.beacon import Beacon, Mark
 from raysim.cluster.demand import Demand
 from raysim.cluster.lookout import Lookout, beacon_folder
-from raysim.cluster.losses import Loss, check_ray_alive
+from raysim.cluster.losses import Loss, check_ray_alive, cores_by_node, cores_each
 from raysim.cluster.pool import Needs, Piece, Recovery, Result
-from raysim.cluster.whereabouts import Whereabouts
+from raysim.cluster.task_nodes import TaskNodes
 from raysim.cluster.worker import Work, run_piece, send, this_node
 
 logger = logging.getLogger(__name__)
@@ -32,10 +32,10 @@ class _Attempt(NamedTuple, Generic[Piece]):
 
 
 def run_task(
-    handle: list[ray.ObjectRef], piece: Any, whereabouts: Whereabouts | None, key: str, ticket: int
+    handle: list[ray.ObjectRef], piece: Any, task_nodes: TaskNodes | None, key: str, ticket: int
 ) -> Any:
-    if whereabouts:
-        whereabouts.note_this_task()
+    if task_nodes:
+        task_nodes.note_this_task()
     with _beacon(key).lit(ticket):
         return run_piece(handle, piece)
 
@@ -61,10 +61,10 @@ class Tasks(Generic[Piece, Result]):
         self.marks: list[Mark] = []
         self._given_up: list[tuple[Piece, Result]] = []
         self._handle = [send(work)]
-        self._whereabouts = Whereabouts() if can_grow else None
+        self._task_nodes = TaskNodes() if can_grow else None
         self._out: dict[ray.ObjectRef, _Attempt[Piece]] = {}  # in the order in which Ray starts them
         self._again: deque[_Attempt[Piece]] = deque()
-        self._nodes = _cores_by_node(needs)
+        self._nodes = cores_by_node(needs)
         if not (self._nodes or can_grow):
             free = ray.cluster_resources()["memory"]
             raise InputError(
@@ -131,8 +131,8 @@ class Tasks(Generic[Piece, Result]):
                 self._lookout.end(mark)
         self._recall(keep=0)
         self._lookout.close()
-        if self._whereabouts:
-            self._whereabouts.forget()
+        if self._task_nodes:
+            self._task_nodes.forget()
 
     def _window(self) -> float:
         """A waiting piece for each core hides the round trip."""
@@ -142,7 +142,7 @@ class Tasks(Generic[Piece, Result]):
         check_ray_alive()
         ticket = next(self._tickets)
         reference = self._task.remote(
-            self._handle, attempt.piece, self._whereabouts, self._lookout.key, ticket
+            self._handle, attempt.piece, self._task_nodes, self._lookout.key, ticket
         )
         self._out[reference] = attempt._replace(ticket=ticket)
         self._lookout.note_change()
@@ -161,13 +161,13 @@ class Tasks(Generic[Piece, Result]):
 
     def _follow_nodes(self) -> list[_Attempt[Piece]]:
         """Count the cores anew, and give up the pieces on nodes that have gone."""
-        before, self._nodes, self._counted = self._nodes, _cores_by_node(self._needs), time.monotonic()
+        before, self._nodes, self._counted = self._nodes, cores_by_node(self._needs), time.monotonic()
         gone = before.keys() - self._nodes.keys()
         attempts = self._withdraw_from(gone) if gone else []
         if self._nodes:
             self._cores_seen = self._counted
-            if max(self._nodes.values()) < self._cores_each:
-                self._reserve(max(self._nodes.values()))
+            if (cores := cores_each(self._cores_each, self._nodes.values())) < self._cores_each:
+                self._reserve(cores)
         elif self._counted - self._cores_seen > _NOTICE_SECONDS:
             lacking = "cores" if self._needs == Needs() else f"node with {self._needs}"
             logger.warning("The cluster has no %s at present. Waiting for a node to join.", lacking)
@@ -179,8 +179,8 @@ class Tasks(Generic[Piece, Result]):
 
         The waiting ones are declared anew, since their queue may be stuck on a request to a silent node.
         """
-        assert self._whereabouts
-        stranded, running = map(self._whereabouts.latest_tasks, (gone, self._nodes))
+        assert self._task_nodes
+        stranded, running = map(self._task_nodes.latest_tasks, (gone, self._nodes))
         attempts: list[_Attempt[Piece]] = []
         for reference in reversed(list(self._out)):
             if (task := reference.task_id().hex()) not in running:
@@ -191,10 +191,9 @@ class Tasks(Generic[Piece, Result]):
 
     def _recover(self, lost: list[tuple[_Attempt[Piece], Loss]]) -> None:
         """Lost pieces go before all that wait. If memory ran out, fewer run at once while that can help."""
-        largest = max(self._nodes.values(), default=1)
-        if self._cores_each < largest and any(loss is Loss.MEMORY for _, loss in lost):
-            self._reserve(min(2 * self._cores_each, largest))
-            logger.warning("Memory ran out. Each task now takes the share of %d cores.", self._cores_each)
+        cores = cores_each(self._cores_each, self._nodes.values(), [loss for _, loss in lost])
+        if cores > self._cores_each:
+            self._reserve(cores)
             self._again.extendleft(attempt for attempt, _ in lost)
             return
         self._recall(keep=self.slots)
@@ -211,8 +210,7 @@ class Tasks(Generic[Piece, Result]):
         if loss is not Loss.NODE:
             pieces = self._recovery.split(attempt.piece, out_of_memory=loss is Loss.MEMORY)
         losses = (*attempt.losses, loss) if len(pieces) == 1 else ()
-        if losses.count(loss) >= loss.value:
-            error = loss.final(self._recovery.describe(attempt.piece))
+        if error := loss.final(losses, self._recovery.describe(attempt.piece)):
             if loss is Loss.NODE:
                 raise error
             self._given_up.append((attempt.piece, self._recovery.give_up(attempt.piece, error)))
@@ -223,13 +221,3 @@ class Tasks(Generic[Piece, Result]):
 def _declared(cores: int, memory: float | None) -> Any:
     """With a queue of its own. Unless it may not retry at all, Ray retries for ever when memory runs out."""
     return ray.remote(num_cpus=cores, memory=int(memory or 0), max_retries=0)(run_task)
-
-
-def _cores_by_node(needs: Needs) -> dict[str, int]:
-    """Those that such pieces can use, on the nodes that have room for one."""
-    cores = {}
-    for node in filter(lambda node: node["Alive"], ray.nodes()):
-        has = node["Resources"]
-        fitting = has.get("memory", 0) // needs.memory if needs.memory else math.inf
-        cores[node["NodeID"]] = int(min(has.get("CPU", 0), fitting * needs.cpus))
-    return {node: count for node, count in cores.items() if count >= needs.cpus}

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.errors import check_choice, check_probability
+from estimators.seeds.streams import Streams
 from estimators.source.arrival.calibration import Calibrator
 from estimators.source.arrival.score import setting_of
 from estimators.source.location import DEFAULT_LEVEL
 from estimators.source.methods import METHODS, declared_version
 from estimators.source.observations import Observations
-from raysim.engine.charts import Chart
-from raysim.engine.experiment import Columns, Experiment, Parameter, Point
-from raysim.engine.measures import Mean, Proportion
-from raysim.engine.streams import Streams
+from raysim.analysis.charts import Chart
+from raysim.analysis.measures import Mean, Proportion
+from raysim.engine.definition.experiment import Columns, Experiment, Parameter, Point
 from raysim.experiments.localization import localization
 from raysim.experiments.localization_batch import Batch, Lanes, batch_of
 from raysim.experiments.localization_trial import Trial

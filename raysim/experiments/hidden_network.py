@@ -13,11 +13,11 @@ from scipy.special import comb
 
 from estimators.errors import check_choice, check_integer, check_positive
 from estimators.hidden.infer import NPSML_VERSION, infer_network
-from estimators.hidden.networks.blocks import BlockNetwork
+from estimators.hidden.networks.block_network import BlockNetwork
 from estimators.hidden.settings import Settings
-from raysim.engine.experiment import Columns, Experiment, Parameter, Point
-from raysim.engine.measures import Mean, Proportion, Quantile
-from raysim.engine.streams import Streams
+from estimators.seeds.streams import Streams
+from raysim.analysis.measures import Mean, Proportion, Quantile
+from raysim.engine.definition.experiment import Columns, Experiment, Parameter, Point
 from raysim.spreading import hidden_examples as examples
 
 _TITLES = {
@@ -128,6 +128,7 @@ class BlockRecovery(_Recovery):
             data = examples.twitter_example(rng, **size, separation=batch[0]["separation"])
             matrix, end = examples.TWITTER_MATRIX, examples.TWITTER_DAYS
         fit = infer_network(data.features, data.times, step=1, end=end, **settings)
+        assert isinstance(fit, BlockNetwork)
         is_right = fit.blocks == len(matrix)
         errors = (
             _errors(matched_test(fit, data.members, matrix))
@@ -164,6 +165,7 @@ class LinkTable(_Recovery):
     def recover(self, rng: np.random.Generator, batch: Sequence[Point], settings: dict[str, Any]) -> Columns:
         data = examples.thirds_example(rng, people=batch[0]["people"], cascades=batch[0]["cascades"])
         fit = infer_network(data.features, data.times, step=1, end=5, blocks=3, **settings)
+        assert isinstance(fit, BlockNetwork)
         test = matched_test(fit, data.members, examples.THIRDS_MATRIX)
         rows = test.iloc[[_THIRDS_LINKS.index(point["link"]) for point in batch]]
         return {name: rows[name].to_numpy() for name in ("given", "estimate", "bias", "sd", "p_value")} | {

@@ -7,15 +7,15 @@ import numpy as np
 from estimators.errors import check_number, check_probability
 from estimators.placement.methods import check_placement
 from estimators.plugins import function_name
+from estimators.seeds.streams import Streams
 from estimators.source.location import Location
 from estimators.source.methods import check_method, check_nearest_observers, declared_version
 from estimators.source.observations import Scores
 from estimators.source.ranking import ranks
-from raysim.engine.charts import Chart
-from raysim.engine.experiment import Columns, Experiment, Parameter, Point
-from raysim.engine.measures import Mean, Proportion, Quantile
-from raysim.engine.replay import only_row
-from raysim.engine.streams import Streams
+from raysim.analysis.charts import Chart
+from raysim.analysis.measures import Mean, Proportion, Quantile
+from raysim.engine.definition.experiment import Columns, Experiment, Parameter, Point
+from raysim.engine.definition.replay import only_row
 from raysim.experiments.localization_batch import Batch, batch_of
 from raysim.experiments.localization_trial import Trial
 from raysim.experiments.outbreak_replay import LocalizationReplay

@@ -8,7 +8,7 @@ import numpy as np
 
 from estimators.source.edge_rates import WEIGHTS
 from estimators.source.methods import Method, find_method
-from raysim.engine.experiment import Point
+from raysim.engine.definition.experiment import Point
 from raysim.experiments.rumour import model_of
 from raysim.spreading.model import Model
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from estimators.graph.distances import hops_from
 from estimators.placement.methods import choose_observers
+from estimators.seeds.streams import Streams
 from estimators.source.edge_rates import contacts_of
 from estimators.source.methods import default_nearest_observers
 from estimators.source.observations import Observations, Scores, since_first_report
 from estimators.source.ranking import quality
-from raysim.engine.streams import Streams
 from raysim.experiments.localization_batch import Batch, Lanes, Watch
 from raysim.experiments.rumour import Scene
 from raysim.spreading.model import Model

@@ -9,7 +9,7 @@ import numpy as np
 from estimators.graph.network import Network
 from estimators.rumour.run import Rates
 from estimators.source.locate import Location
-from raysim.engine.replay import Replay
+from raysim.engine.definition.replay import Replay
 from raysim.spreading.rumour import Outbreak
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class OutbreakReplay(Replay):
         return {"edges": edges, "nodes": nodes}
 
     def draw(self) -> "Figure":
-        from raysim.plots.network import draw_outbreak
+        from raysim.plots.outbreak_map import draw_outbreak
 
         return draw_outbreak(self.outbreak)
 
@@ -96,7 +96,7 @@ class LocalizationReplay(OutbreakReplay):
         return super().tables() | {"arrivals": arrivals, "scores": self.location.table()}
 
     def draw(self) -> "Figure":
-        from raysim.plots.network import draw_outbreak
+        from raysim.plots.outbreak_map import draw_outbreak
 
         best, reached = self._best(), self.outbreak.arrivals(self.observers)
         # An observer whose report was missed would look as if it had reported, so it is drawn as any node.

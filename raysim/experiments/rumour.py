@@ -8,11 +8,11 @@ import numpy as np
 from estimators.errors import InputError
 from estimators.graph.convert import is_graph
 from estimators.graph.network import Network
+from estimators.names import name_of
 from estimators.plugins import check_function, described, function_name
 from estimators.rumour.spread import spread
-from raysim.engine.experiment import REQUIRED, Parameter, Point
-from raysim.engine.names import name_of
-from raysim.engine.streams import Streams
+from estimators.seeds.streams import Streams
+from raysim.engine.definition.experiment import REQUIRED, Parameter, Point
 from raysim.networks.model import NetworkModel
 from raysim.spreading.model import CHECKS, Model, as_weighted_network
 from raysim.spreading.rates import Luck

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from raysim.engine.experiment import Columns, Experiment, Point
-from raysim.engine.measures import Mean
-from raysim.engine.replay import only_row
-from raysim.engine.streams import Streams
+from estimators.seeds.streams import Streams
+from raysim.analysis.measures import Mean
+from raysim.engine.definition.experiment import Columns, Experiment, Point
+from raysim.engine.definition.replay import only_row
 from raysim.experiments.outbreak_replay import OutbreakReplay
 from raysim.experiments.rumour import (
     RUMOUR_PARAMETERS,

@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice
-from estimators.hidden.inputs.clock import Clock
 from estimators.hidden.inputs.flows import Flows, check_size
 from raysim.files.columns import Column
 from raysim.files.tables import Table, name_key, read_table
@@ -105,7 +104,6 @@ def read_adoption(
         if columns.cascade
         else None
     )
-    clock = Clock(times.origin)
     if columns.status:
         if given := [name for name, value in grid.items() if value is not None]:
             raise InputError(f"--{given[0]} has no effect on snapshots, whose times are given; leave it out")
@@ -115,11 +113,11 @@ def read_adoption(
             pd.DataFrame(times.values, columns=list(columns.time)), len(features), person, cascade, notes
         )
         settings: dict[str, Any] = {
-            name: times.step(value) if name == "step" else clock.shown(times.moment(value, f"--{name}"))
+            name: times.step(value) if name == "step" else times.shown(times.read_moment(value, f"--{name}"))
             for name, value in grid.items()
             if value is not None
         }
-        flows = Flows.from_times({name: clock.shown(firsts[name].to_numpy()) for name in firsts}, **settings)
+        flows = Flows.from_times({name: times.shown(firsts[name].to_numpy()) for name in firsts}, **settings)
     return Adoption(features, replace(flows, notes=(*notes, *flows.notes)), ids, times)
 
 
@@ -216,7 +214,7 @@ def _snapshots(
     rounds = len(columns.status)
     labels = None if cascade is None else np.tile(cascade, rounds)
     return Flows.from_observations(
-        people, np.tile(person, rounds), Clock(times.origin).shown(moments), statuses, cascade=labels
+        people, np.tile(person, rounds), times.shown(moments), statuses, cascade=labels
     )
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from estimators.errors import InputError, check_choice
 from estimators.hidden.dynamics.given import check_rates, edge_matrix
 from estimators.hidden.infer import infer_network
-from estimators.hidden.networks.blocks import BlockNetwork
-from estimators.hidden.networks.network import HiddenNetwork
+from estimators.hidden.networks.block_network import BlockNetwork
+from estimators.hidden.networks.hidden_network import HiddenNetwork
 from estimators.hidden.settings import Settings
 from raysim.cluster.session import Session
 from raysim.hidden.adoption import Columns, read_adoption

@@ -1,17 +1,17 @@
 """What the files of `raysim infer` hold."""
 
-import io
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from estimators.hidden.networks.blocks import BlockNetwork
-from estimators.hidden.networks.network import HiddenNetwork
+from estimators.hidden.networks.block_network import BlockNetwork
+from estimators.hidden.networks.hidden_network import HiddenNetwork
 from raysim.files.export import csv_text
 from raysim.hidden.out_folder import FIT, REPORT
 from raysim.hidden.saving import encode_fit
+from raysim.plots.style import images
 
 
 def tables_of(fit: HiddenNetwork, ids: Mapping[str, np.ndarray]) -> dict[str, pd.DataFrame]:
@@ -42,8 +42,5 @@ def files_of(
     files = {f"{name}.csv": csv_text(table).encode() for name, table in tables.items()}
     files |= {REPORT: report.encode(), FIT: encode_fit(fit)}
     for name, figure in figures.items():
-        for form in ("png", "pdf"):
-            figure.savefig(image := io.BytesIO(), format=form)
-            figure.set_layout_engine("none")  # once is enough
-            files[f"{name}.{form}"] = image.getvalue()
+        files |= {f"{name}.{form}": image for form, image in images(figure).items()}
     return files

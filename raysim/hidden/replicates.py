@@ -12,12 +12,12 @@ from numba.core.event import install_timer
 from estimators.hidden.fitting.bootstrap import Bootstrap
 from estimators.hidden.optimize.estimate import Estimate
 from raysim.cluster.session import Session, local_workers, ray_pays
-from raysim.engine.job import Job, Outcome, Shard
-from raysim.engine.messages import Messages
-from raysim.engine.opening import Opening
-from raysim.engine.progress import Progress
-from raysim.engine.recorder import Recorder
-from raysim.engine.shards import run_shard
+from raysim.engine.identity.opening import Opening
+from raysim.engine.running.progress import Progress
+from raysim.engine.running.recorder import Recorder
+from raysim.engine.work.job import Job, Outcome, Shard
+from raysim.engine.work.messages import Messages
+from raysim.engine.work.shards import run_shard
 from raysim.hidden.stored import stored_replicates, sweep_of
 from raysim.store.coverage import Block
 from raysim.store.folder import Folder

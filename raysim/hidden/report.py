@@ -5,8 +5,8 @@ import textwrap
 import numpy as np
 import pandas as pd
 
-from estimators.hidden.networks.blocks import BlockNetwork
-from estimators.hidden.networks.network import HiddenNetwork
+from estimators.hidden.networks.block_network import BlockNetwork
+from estimators.hidden.networks.hidden_network import HiddenNetwork
 from raysim.files.times import Times
 
 _LINKS_SHOWN = 8

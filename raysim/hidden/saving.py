@@ -11,16 +11,18 @@ import numpy as np
 import pandas as pd
 
 from estimators.errors import InputError
-from estimators.hidden.inputs.clock import Clock
 from estimators.hidden.inputs.features import Feature
-from estimators.hidden.networks.blocks import BlockNetwork
-from estimators.hidden.networks.edge_function import EdgeNetwork
-from estimators.hidden.networks.network import HiddenNetwork
+from estimators.hidden.networks.block_network import BlockNetwork
+from estimators.hidden.networks.edge_network import EdgeNetwork
+from estimators.hidden.networks.hidden_network import HiddenNetwork
+from estimators.time_axis import TimeAxis
 from raysim.hidden.out_folder import FIT
 from raysim.store.folder import Folder
 
 FORMAT = 1
-_KINDS = {kind.__name__: kind for kind in (BlockNetwork, EdgeNetwork)}
+_KINDS: dict[str, type[BlockNetwork | EdgeNetwork]] = {
+    kind.__name__: kind for kind in (BlockNetwork, EdgeNetwork)
+}
 
 
 def save_fit(fit: HiddenNetwork, folder: str | os.PathLike[str] | Folder) -> None:
@@ -28,7 +30,7 @@ def save_fit(fit: HiddenNetwork, folder: str | os.PathLike[str] | Folder) -> Non
     Folder(folder).write(FIT, encode_fit(fit))
 
 
-def load_fit(folder: str | os.PathLike[str] | Folder) -> Any:
+def load_fit(folder: str | os.PathLike[str] | Folder) -> BlockNetwork | EdgeNetwork:
     """The fit that `save_fit` or `raysim infer` wrote into a folder."""
     if not isinstance(folder, Folder) and os.path.basename(folder) == FIT:
         folder = os.path.dirname(folder) or "."
@@ -50,7 +52,7 @@ def load_fit(folder: str | os.PathLike[str] | Folder) -> Any:
             features=tuple(
                 Feature(**item | {"categories": tuple(item["categories"])}) for item in header["features"]
             ),
-            clock=Clock(origin and pd.Timestamp(origin)),
+            clock=TimeAxis(origin and pd.Timestamp(origin)),
         )
     except InputError:
         raise

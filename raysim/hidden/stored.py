@@ -10,13 +10,13 @@ import pyarrow as pa
 from estimators.hidden.fitting.bootstrap import Bootstrap
 from estimators.hidden.infer import NPSML_VERSION
 from estimators.hidden.optimize.estimate import Estimate
-from raysim.engine.experiment import Columns, Experiment, Parameter, Point
-from raysim.engine.measures import Mean
-from raysim.engine.points import Points
-from raysim.engine.streams import Streams
-from raysim.engine.sweep import Sweep
+from estimators.seeds.streams import Streams
+from raysim.analysis.measures import Mean
+from raysim.engine.definition.experiment import Columns, Experiment, Parameter, Point
+from raysim.engine.definition.points import Points
 from raysim.store.columns import POINT, REALIZATION
 from raysim.store.parts import Parts
+from raysim.sweep import Sweep
 
 _SCALARS = ("log_likelihood", "held_out", "converged")
 _MATRICES = ("rates", "memberships", "outcomes")

@@ -16,7 +16,7 @@ from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from estimators.hidden.inputs.features import Feature, category_labels, numbers_of
-from estimators.hidden.networks.network import EVERYONE, HiddenNetwork
+from estimators.hidden.networks.hidden_network import EVERYONE, HiddenNetwork
 from raysim.plots.style import COLOURS
 
 _PANELS = 6

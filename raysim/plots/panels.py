@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, MaxNLocator, StrMethodFormatter
 
-from raysim.engine.charts import Chart
-from raysim.engine.names import in_reading_order, shown, told_apart
+from raysim.analysis.charts import Chart
+from raysim.analysis.display import in_reading_order, shown, told_apart
 from raysim.plots.roles import is_axis
 from raysim.plots.style import COLOURS, MARKERS
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from raysim.engine.charts import Chart
+from raysim.analysis.charts import Chart
 from raysim.plots.style import COLOURS
 
 MAX_PANELS_A_SIDE = 6

@@ -1,8 +1,9 @@
 """The look that all figures share, and how they are saved."""
 
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -34,10 +35,11 @@ def paper_style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, stem: Path, formats: Sequence[str] = ("png", "pdf")) -> list[Path]:
-    """Write `stem.png` and `stem.pdf`, and return their paths."""
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in formats]
-    for path in paths:
-        figure.savefig(path)
-    return paths
+def images(figure: Figure, formats: Sequence[str] = ("png", "pdf"), **options: Any) -> dict[str, bytes]:
+    """The content of the figure's file in each format. `options` are `savefig`'s."""
+    contents = {}
+    for form in formats:
+        figure.savefig(image := io.BytesIO(), format=form, **options)
+        figure.set_layout_engine("none")  # the first format's layout serves the others
+        contents[form] = image.getvalue()
+    return contents

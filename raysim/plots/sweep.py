@@ -1,45 +1,38 @@
 """The figures of any sweep."""
 
 import dataclasses
-import io
 import itertools
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from estimators.errors import InputError, check_choice
-from raysim.engine.charts import Chart
+from raysim.analysis.charts import Chart
+from raysim.analysis.view import ResultsView
 from raysim.plots.panels import caption, draw_panels, draw_scatter
 from raysim.plots.roles import assign_roles, is_axis, scattered, varying
-from raysim.plots.style import COLOURS, paper_style
-from raysim.report.tables import failure_note
-
-if TYPE_CHECKING:
-    from raysim.engine.results import Results
+from raysim.plots.style import COLOURS, images, paper_style
 
 logger = logging.getLogger(__name__)
 
 MAX_PAGES, MAX_CURVES = 12, 24
 
 
-def save_charts(results: "Results", charts: Sequence[Chart] = ()) -> list[str]:
+def save_charts(results: ResultsView, charts: Sequence[Chart] = ()) -> list[str]:
     """Write each figure into the results' folder as PNG and PDF, and return where they are."""
     written = []
     with paper_style():
         for name, figure in figures_of(results, charts):
-            for suffix in ("png", "pdf"):
-                image = io.BytesIO()
-                figure.savefig(image, format=suffix)
-                results.folder.write(f"{name}.{suffix}", image.getvalue())
+            for suffix, image in images(figure).items():
+                results.folder.write(f"{name}.{suffix}", image)
                 written.append(str(results.folder / f"{name}.{suffix}"))
     return written
 
 
-def figures_of(results: "Results", charts: Sequence[Chart] = ()) -> Iterator[tuple[str, Figure]]:
+def figures_of(results: ResultsView, charts: Sequence[Chart] = ()) -> Iterator[tuple[str, Figure]]:
     """These charts, or else the sweep's own, each with a file name. Use it inside `paper_style`."""
     if not results.summary()["realizations"].any():
         mend = "all failed, and Results.failures() says why" if results.failed else "run the sweep first"
@@ -52,7 +45,7 @@ def figures_of(results: "Results", charts: Sequence[Chart] = ()) -> Iterator[tup
             check_choice("parameter", parameter, results.manifest.parameters)
         stem = re.sub(r"[^\w-]+", "_", chart.name or chart.measure)[:100]
         for figure, notes in _pages(results, chart):
-            if notes := [*notes, *[failure_note(results)] * bool(results.failed)]:
+            if notes := [*notes, *[results.failure_note()] * bool(results.failed)]:
                 figure.supxlabel("\n".join(notes), size=9)
             names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
             name = next(name for name in names if name.lower() not in used)
@@ -60,7 +53,7 @@ def figures_of(results: "Results", charts: Sequence[Chart] = ()) -> Iterator[tup
             yield name, figure
 
 
-def _pages(results: "Results", chart: Chart) -> Iterator[tuple[Figure, list[str]]]:
+def _pages(results: ResultsView, chart: Chart) -> Iterator[tuple[Figure, list[str]]]:
     """Each figure, with the lines to go under it."""
     summary, definition = results.summary(), results.manifest.definition
     parameters, titles = varying(summary, results.manifest.parameters), definition["titles"]
@@ -90,7 +83,7 @@ def _pages(results: "Results", chart: Chart) -> Iterator[tuple[Figure, list[str]
         yield draw_panels(page, chart, titles), [", ".join(captions)]
 
 
-def _by_position(results: "Results", chart: Chart) -> tuple[pd.DataFrame, Chart]:
+def _by_position(results: ResultsView, chart: Chart) -> tuple[pd.DataFrame, Chart]:
     """A list is drawn as a curve over its positions, or over the mean of another list at each."""
     if chart.x is not None:
         raise InputError(

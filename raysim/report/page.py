@@ -1,7 +1,6 @@
 """Gather what the page shows. The template escapes all of it, so users' text stays text."""
 
 import base64
-import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -10,22 +9,22 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from raysim.engine.identity.fingerprint import fingerprint
-from raysim.engine.measures import Measure, Proportion, Quantile
-from raysim.engine.names import shown
-from raysim.engine.results import Results
-from raysim.engine.summary import FAILURES
+from raysim.analysis.display import shown
+from raysim.analysis.measures import Measure, Proportion, Quantile
+from raysim.analysis.summary import FAILURES
+from raysim.analysis.view import ResultsView
+from raysim.engine.fingerprints.fingerprint import fingerprint
 from raysim.files.export import csv_text
-from raysim.plots.style import paper_style
+from raysim.plots.style import images, paper_style
 from raysim.plots.sweep import figures_of
-from raysim.report.tables import cells_of, failure_note, listed_values
+from raysim.report.tables import cells_of, listed_values
 from raysim.store.code import is_hash
 
 MAX_TABLE_ROWS, MAX_VALUES = 2000, 24
 _PIXELS_AN_INCH = 110
 
 
-def report_page(sweeps: Sequence[Results]) -> str:
+def report_page(sweeps: Sequence[ResultsView]) -> str:
     """Figures, tables and provenance, in a page that loads nothing and runs no script."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -34,7 +33,7 @@ def report_page(sweeps: Sequence[Results]) -> str:
     return template.render(sections=[_section(results) for results in sweeps])
 
 
-def _section(results: Results) -> dict[str, Any]:
+def _section(results: ResultsView) -> dict[str, Any]:
     manifest, summary = results.manifest, results.summary()
     titles, count = manifest.definition["titles"], results.parts.coverage.count
     section = {
@@ -42,7 +41,7 @@ def _section(results: Results) -> dict[str, Any]:
         "points": len(summary),
         "rows": int(summary["realizations"].sum()),
         "missing": sum(max(0, target - count(point)) for point, target in manifest.targets.items()),
-        "failures": results.failed and failure_note(results),
+        "failures": results.failed and results.failure_note(),
         "provenance": list(_provenance(results)),
     }
     if not section["rows"]:
@@ -61,20 +60,17 @@ def _section(results: Results) -> dict[str, Any]:
     }
 
 
-def _figures(results: Results) -> list[dict[str, Any]]:
+def _figures(results: ResultsView) -> list[dict[str, Any]]:
     drawn = []
     with paper_style():
         for name, figure in figures_of(results):
-            image = io.BytesIO()
-            figure.savefig(image, format="png", dpi=2 * _PIXELS_AN_INCH)
+            image = images(figure, ["png"], dpi=2 * _PIXELS_AN_INCH)["png"]
             width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
-            drawn.append(
-                {"name": name, "address": _data_address("image/png", image.getvalue()), "width": width}
-            )
+            drawn.append({"name": name, "address": _data_address("image/png", image), "width": width})
     return drawn
 
 
-def _table(results: Results, summary: pd.DataFrame) -> dict[str, Any]:
+def _table(results: ResultsView, summary: pd.DataFrame) -> dict[str, Any]:
     """The parameters that vary, and each measure as a value and an interval."""
     naming = [*results.manifest.parameters, "realizations", *[FAILURES] * bool(results.failed)]
     head, columns = summary.head(MAX_TABLE_ROWS), {}
@@ -99,7 +95,7 @@ def _method(measure: Measure) -> str:
     )
 
 
-def _provenance(results: Results) -> Iterator[tuple[str, str]]:
+def _provenance(results: ResultsView) -> Iterator[tuple[str, str]]:
     manifest = results.manifest
     yield "Experiment", manifest.experiment
     yield "Seed", str(manifest.seed)

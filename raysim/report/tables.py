@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from raysim.engine.names import in_reading_order, shown, told_apart
-from raysim.engine.results import Results
-from raysim.engine.summary import FAILURES
-from raysim.report.terminal import in_columns, printable
+from raysim.analysis.display import in_reading_order, shown, told_apart
+from raysim.analysis.summary import FAILURES
+from raysim.analysis.view import ResultsView
+from raysim.terminal import in_columns, printable
 
 _WIDTH = 118
 
 
-def show_summary(results: Results) -> str:
+def show_summary(results: ResultsView) -> str:
     """A heading with what is the same everywhere, then the rest, with as many measures as fit a line."""
     summary, manifest = results.summary(), results.manifest
     heading = f"{manifest.definition['name']} (seed {manifest.seed})"
@@ -34,17 +34,12 @@ def show_summary(results: Results) -> str:
             table[f"{name}_missing"] = summary[f"{name}_missing"]
     also = f" The CSV also has {', '.join(left_out)}." if left_out else ""
     also += " `raysim summary --by-position` has every position of a list." * bool(results.lists)
-    also += f" {failure_note(results)}" if results.failed else ""
+    also += f" {results.failure_note()}" if results.failed else ""
     heading += f": {fixed}" if fixed else ""
     return f"{heading}\n{in_columns(table.to_dict('list'))}\nBrackets are 95% intervals.{also}\n"
 
 
-def failure_note(results: Results) -> str:
-    failed, total = results.failed, results.failed + int(results.summary()["realizations"].sum())
-    return f"{failed:,} of {total:,} realizations failed and {'is' if failed == 1 else 'are'} left out."
-
-
-def cells_of(summary: pd.DataFrame, name: str, results: Results) -> pd.Series:
+def cells_of(summary: pd.DataFrame, name: str, results: ResultsView) -> pd.Series:
     """A measure with its interval. A list has that of its last position, and says which that is."""
     if name not in results.lists:
         return with_intervals(summary, name)
@@ -56,7 +51,7 @@ def cells_of(summary: pd.DataFrame, name: str, results: Results) -> pd.Series:
     )
 
 
-def without_defaults(table: pd.DataFrame, results: Results) -> pd.DataFrame:
+def without_defaults(table: pd.DataFrame, results: ResultsView) -> pd.DataFrame:
     """Leave out the parameters that the sweep never set, so that those it did set stand out."""
     unset = [name for name in results.manifest.definition["defaulted"] if name in table]
     return table.drop(columns=[name for name in unset if table[name].nunique(dropna=False) == 1])

@@ -11,9 +11,9 @@ import numpy as np
 from estimators.errors import InputError, check_number, check_probability
 from estimators.graph.convert import as_network
 from estimators.graph.network import Network
+from estimators.names import name_of
 from estimators.plugins import check_function
 from estimators.source.edge_rates import WEIGHTS, check_weights
-from raysim.engine.names import name_of
 
 _RATES = ("beta", "alpha", "gamma")
 _UNIFORM = (0.0, 0.0, 0.0, False)

@@ -8,8 +8,8 @@ from estimators.errors import InputError
 from estimators.graph.network import Network
 from estimators.plugins import described, lent, returned_numbers
 from estimators.rumour.run import Rates
+from estimators.seeds.streams import Streams
 from estimators.source.edge_rates import WEIGHTS, any_contact
-from raysim.engine.streams import Streams
 from raysim.spreading.model import Model, Varying, edge_weights, looked_up
 
 _LEVELS = 1024

@@ -12,7 +12,7 @@ from estimators.graph.convert import as_network
 from estimators.graph.network import Network
 from estimators.rumour.run import Rates, any_source
 from estimators.rumour.spread import spread
-from raysim.engine.generators import global_state_kept
+from estimators.seeds.generators import global_state_kept
 from raysim.spreading.model import as_weighted_network, checked_model
 from raysim.spreading.rates import Luck
 

@@ -15,14 +15,11 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import filelock
 
 from estimators.errors import InputError
-
-if TYPE_CHECKING:
-    from raysim.store.folder import Folder
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +28,22 @@ RENEWAL, EXPIRY = 2.0, 30.0
 _LEASE, _LOCK = ".run-", ".lock"
 
 
+class Files(Protocol):
+    """What a claim needs of a `Folder`."""
+
+    is_local: bool
+
+    def path(self, name: str = "") -> str: ...
+    def names(self) -> list[str]: ...
+    def read(self, name: str) -> bytes: ...
+    def put(self, name: str, content: bytes) -> None: ...
+    def delete(self, name: str) -> None: ...
+
+
 class Claim:
     """This run's right to write to a folder. `note` gives what others are told of the run."""
 
-    def __init__(self, folder: "Folder") -> None:
+    def __init__(self, folder: Files) -> None:
         self.note: Callable[[], dict[str, Any]] = dict
         self.name = f"{_LEASE}{uuid.uuid4().hex}"
         self._folder = folder
@@ -70,7 +79,7 @@ class Claim:
 
 
 @contextmanager
-def claimed(folder: "Folder") -> Iterator[Claim]:
+def claimed(folder: Files) -> Iterator[Claim]:
     """Be the only run that writes to the folder."""
     claim, ended = Claim(folder), threading.Event()
     with ExitStack() as stack:
@@ -92,7 +101,7 @@ def claimed(folder: "Folder") -> Iterator[Claim]:
         yield claim
 
 
-def running_note(folder: "Folder") -> dict[str, Any] | None:
+def running_note(folder: Files) -> dict[str, Any] | None:
     """The note of the run that is writing to the folder, which may be empty. None if there is no such run."""
     held = _is_held(Path(folder.path(_LOCK))) if folder.is_local else None
     for name in _leases(folder) if held is not False else ():
@@ -103,7 +112,7 @@ def running_note(folder: "Folder") -> dict[str, Any] | None:
     return {} if held else None
 
 
-def _lock(folder: "Folder") -> filelock.AcquireReturnProxy:
+def _lock(folder: Files) -> filelock.AcquireReturnProxy:
     try:
         Path(folder.path()).mkdir(parents=True, exist_ok=True)
         return filelock.FileLock(folder.path(_LOCK)).acquire(timeout=0.5)  # `raysim status` holds it briefly
@@ -113,11 +122,11 @@ def _lock(folder: "Folder") -> filelock.AcquireReturnProxy:
         raise InputError(f"cannot write to {folder}: {error.strerror}; choose another folder") from None
 
 
-def _take_lease(folder: "Folder", claim: Claim) -> None:
+def _take_lease(folder: Files, claim: Claim) -> None:
     """Of two runs that each write and then list, at least one sees the other, and steps back."""
     while True:
         for name in _leases(folder):
-            _outwait(folder, name)
+            _wait_for_expiry(folder, name)
         claim.renew()
         if _leases(folder) == [claim.name]:
             return
@@ -125,7 +134,7 @@ def _take_lease(folder: "Folder", claim: Claim) -> None:
         time.sleep(random.SystemRandom().uniform(0, RENEWAL))
 
 
-def _outwait(folder: "Folder", name: str) -> None:
+def _wait_for_expiry(folder: Files, name: str) -> None:
     """Remove an abandoned lease, and raise on a live one. No two machines' clocks are compared."""
     if _is_held(_witness(name)) is not False:
         first, began, told = _content(folder, name), time.monotonic(), False
@@ -167,11 +176,11 @@ def _is_held(lock: Path) -> bool | None:
         return None
 
 
-def _leases(folder: "Folder") -> list[str]:
+def _leases(folder: Files) -> list[str]:
     return [name for name in folder.names() if name.startswith(_LEASE)]
 
 
-def _content(folder: "Folder", name: str, attempts: int = 5) -> bytes | None:
+def _content(folder: Files, name: str, attempts: int = 5) -> bytes | None:
     """A read asks for the size first, and fails if the holder rewrites or removes the lease just then."""
     try:
         return folder.read(name)
@@ -183,10 +192,10 @@ def _content(folder: "Folder", name: str, attempts: int = 5) -> bytes | None:
         return _content(folder, name, attempts - 1)
 
 
-def _remove(folder: "Folder", name: str) -> None:
+def _remove(folder: Files, name: str) -> None:
     with suppress(OSError):  # it expires anyway
         folder.delete(name)
 
 
-def _taken(folder: "Folder") -> InputError:
+def _taken(folder: Files) -> InputError:
     return InputError(f"another run is writing to {folder}; wait for it, or choose another folder")

@@ -32,6 +32,8 @@ class Code:
     """The files that the experiment has been seen to read."""
     hints: Names = field(default_factory=dict)
     """What may or may not matter, such as environment variables. It only explains why a row differs."""
+    clocks: list[str] = field(default_factory=list)
+    """The names whose value was read off a clock, and so differs in every run."""
     workers_agree: bool = False
     """Whether Ray's workers have been seen to make the rows that the driver makes."""
     withdrawn: list[int] = field(default_factory=list)

@@ -6,7 +6,7 @@ import json
 import platform
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypedDict
 
 import pyarrow as pa
 
@@ -24,6 +24,24 @@ _PACKAGES = ("raysim-rumours", "numpy", "scipy", "igraph", "numba", "pyarrow", "
 @functools.cache
 def package_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{package: version(package) for package in _PACKAGES}}
+
+
+class StoredDefinition(TypedDict):
+    """What a reader of the rows needs of the sweep, besides its points."""
+
+    name: str
+    realizations: int
+    until: dict[str, Any] | None
+    labels: list[str]
+    """The parameters that were given as a list with a row for each item, such as `method`."""
+    defaulted: list[str]
+    is_listed: bool
+    """Whether `points=` gave the points an order."""
+    records_failures: bool
+    mean_of_all: bool
+    measures: list[dict[str, Any]]
+    charts: list[dict[str, Any]]
+    titles: dict[str, str]
 
 
 @dataclass(kw_only=True)
@@ -44,7 +62,7 @@ class Manifest:
     """The outputs that differ when a row is made again, and so are left out of every comparison."""
     scratch: list[str] = field(default_factory=list)
     """The values that the experiment itself changes as it runs, such as caches. They do not count."""
-    definition: dict[str, Any] = field(default_factory=dict)
+    definition: StoredDefinition
     """The rest of the latest run's definition."""
     created: str = field(default_factory=now)
     versions: list[dict[str, str]] = field(default_factory=lambda: [package_versions()])

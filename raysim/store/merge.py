@@ -87,11 +87,12 @@ def _changes(one: Manifest, other: Manifest) -> Iterator[str]:
     if set(one.parameters) != set(other.parameters) or set(one.dates) != set(other.dates):
         yield "their parameters"
     ours, theirs = one.fingerprints(), other.fingerprints()
+    clocks = {name for code in (*one.code, *other.code) for name in code.clocks}
     for key in ours.keys() & theirs.keys():
         if (FORMAT_1 in ours[key]) != (FORMAT_1 in theirs[key]):
             yield "their format"
             continue
-        for name in changed_names(ours[key], theirs[key], {*one.scratch, *other.scratch}):
+        for name in changed_names(ours[key], theirs[key], {*one.scratch, *other.scratch, *clocks}):
             yield name if name != FORMAT_1 else "their code" if key == EXPERIMENT else key
     files = other.code[-1].files
     yield from (

@@ -13,7 +13,7 @@ from estimators.hidden.fitting.bootstrap import Bootstrap
 from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.features import Feature, category_labels, numbers_of
 from estimators.hidden.inputs.flows import Flows
-from estimators.hidden.networks.network import group_labels
+from estimators.hidden.networks.hidden_network import group_labels
 from estimators.hidden.optimize.constraints import HIGHEST_RATE
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.optimize.intervals import determined

@@ -14,11 +14,11 @@ from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.optimize.intervals import inverse
 from estimators.hidden.optimize.newton import Newton
-from estimators.hidden.snapshots.edge_function import SnapshotEdges
+from estimators.hidden.snapshots.function_rates import SnapshotEdges
 from estimators.hidden.snapshots.likelihood import SnapshotLikelihood
 from estimators.hidden.study import Study, stream
-from estimators.hidden.tracked.edge_function import TrackedEdges
 from estimators.hidden.tracked.exposures import MANY_CASCADES
+from estimators.hidden.tracked.function_likelihood import TrackedEdges
 
 Likelihood = TrackedEdges | SnapshotEdges
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from estimators.errors import InputError, check_integer
 from estimators.hidden.inputs.cascade import Cascade
-from estimators.hidden.inputs.clock import Clock
 from estimators.hidden.inputs.tables import as_table
 from estimators.hidden.inputs.time_grid import MAX_INTERVALS, interval_of, time_grid
 from estimators.memory import check_memory
+from estimators.time_axis import TimeAxis
 
 MAX_CASCADES = 1000
 MAX_RECORDS = 200_000_000
@@ -28,7 +28,7 @@ class Flows:
 
     people: int
     cascades: tuple[Cascade, ...]
-    clock: Clock
+    clock: TimeAxis
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -39,7 +39,7 @@ class Flows:
         """
         table = as_table(times, "times", "cascade")
         check_size(*table.shape, bytes_each=8)
-        clock = Clock.of(table)
+        clock = TimeAxis.of(table)
         everyone, cascades, notes, unspread = np.arange(len(table), dtype=np.int32), [], [], []
         for name, column in table.items():
             values = clock.numbers(column, f"time column {name!r}")
@@ -87,7 +87,7 @@ class Flows:
         A cascade's population is those who were seen in it at least once.
         """
         moments = pd.Series(time)
-        clock = Clock.of(moments.to_frame())
+        clock = TimeAxis.of(moments.to_frame())
         times, rows, statuses = (
             clock.numbers(moments, "the time column"),
             np.asarray(person),

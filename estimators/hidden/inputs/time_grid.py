@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.errors import InputError
-from estimators.hidden.inputs.clock import Clock
+from estimators.time_axis import TimeAxis
 
 MAX_INTERVALS = 20_000
 DEFAULT_INTERVALS = 50
@@ -16,7 +16,7 @@ _SLACK = 1e-6
 
 
 def time_grid(
-    times: np.ndarray, name: str, clock: Clock, *, start: Any = None, step: Any = None, end: Any = None
+    times: np.ndarray, name: str, clock: TimeAxis, *, start: Any = None, step: Any = None, end: Any = None
 ) -> np.ndarray:
     """The times at which one cascade is looked at: t_0 alone if it has only seeds and no given end.
 
@@ -44,7 +44,7 @@ def time_grid(
             return np.append(moments, last) if last > moments[-1] else moments
         width = _default_step(gaps, last - first, times[(times > first) & (times <= last)])
     else:
-        width = clock.duration("step", step)
+        width = clock.step(step, "step")
     intervals = (last - first) / width - _SLACK
     if intervals > MAX_INTERVALS:
         raise InputError(

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from estimators.hidden.euler import advance, backpropagate, schedule
 from estimators.hidden.inputs.cascade import Cascade
 from estimators.hidden.inputs.smoothing import CHUNK, default_bandwidth, log_kernel, smoother
 from estimators.hidden.inputs.tally import tally
-from estimators.hidden.snapshots.euler import advance, retreat, schedule
 from estimators.hidden.study import Study, stream
 from estimators.jit import reordered
 
@@ -68,7 +68,7 @@ class SnapshotLikelihood:
         final, path = advance(self.plan, edges, basis @ outside, self.initial)
         by_final = np.zeros(final.shape)
         value = _bernoulli_likelihood(self.panels, self.weights, self.onto_people, final, by_final)
-        by_edges, by_outside = retreat(self.plan, edges, path, by_final)
+        by_edges, by_outside = backpropagate(self.plan, edges, path, by_final)
         by_received = by_edges @ basis
         by_basis = by_received @ links.T + by_edges.T @ received + np.outer(by_outside, outside)
         return value, basis.T @ np.column_stack([by_received, by_outside]), by_basis

@@ -1,1 +1,1 @@
-"""Whether new rows may join stored ones: by the code's fingerprint, and by making rows again."""
+"""Whether a folder and a sweep are one study, and the tests on stored and new rows."""

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Sequence, Set
 
-from raysim.engine.identity.files import file_hash
-from raysim.engine.identity.reading import MODULE, Reading
+from raysim.engine.definition.reading import MODULE, Reading
+from raysim.engine.fingerprints.files import file_hash
 from raysim.store.agreement import Difference
 from raysim.store.code import (
     EXPERIMENT,

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from estimators.errors import InputError
-from raysim.engine.identity.reading import Reading
+from raysim.engine.definition.reading import Reading
 from raysim.engine.identity.remaking import Making, Remaker, patience_for
 from raysim.engine.identity.repeatability import note_unrepeatable, unrepeatable_outputs
 from raysim.engine.identity.sampling import QUICK, Effort, Sampler
 from raysim.engine.identity.scratch import note_scratch
-from raysim.engine.job import Job, Outcome
+from raysim.engine.work.job import Job, Outcome
 from raysim.store.agreement import Difference
 from raysim.store.columns import ERROR
 from raysim.store.manifest import Manifest

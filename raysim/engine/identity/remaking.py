@@ -14,10 +14,10 @@ from estimators.errors import InputError
 from raysim.cluster.child import CAN_FORK, Child
 from raysim.cluster.pool import InProcess, Pool, Recovery, WorkerError
 from raysim.cluster.session import Session
-from raysim.engine.failures import Failure
-from raysim.engine.identity.reading import Reading, read_code
-from raysim.engine.job import Job, Outcome, Shard
-from raysim.engine.shards import run_shard
+from raysim.engine.definition.reading import Reading, read_code
+from raysim.engine.work.failures import Failure
+from raysim.engine.work.job import Job, Outcome, Shard
+from raysim.engine.work.shards import run_shard
 from raysim.store.coverage import Block
 from raysim.store.part import decode
 

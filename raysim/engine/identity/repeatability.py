@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 from estimators.errors import InputError
-from raysim.engine.identity.clocks import is_clock_reading
+from raysim.engine.fingerprints.clocks import is_clock_reading
 from raysim.engine.identity.remaking import Making, Remaker, patience_for
 from raysim.engine.identity.sampling import Trial
 from raysim.store.agreement import Difference, differences

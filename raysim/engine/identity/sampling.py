@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from raysim.engine.identity.remaking import Making, Remaker
-from raysim.engine.job import Shard
+from raysim.engine.work.job import Shard
 from raysim.store.agreement import Difference, differences
 from raysim.store.columns import ERROR
 from raysim.store.coverage import Block

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from raysim.engine.identity.contents import PLAIN
-from raysim.engine.identity.reading import Reading
+from raysim.engine.definition.reading import Reading
+from raysim.engine.fingerprints.contents import PLAIN
 from raysim.store.code import changed_names
 from raysim.store.manifest import Manifest
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from estimators.errors import InputError
 from raysim.cluster.session import Session
-from raysim.engine.alignment import with_stored_points
+from raysim.engine.definition.reading import Reading
+from raysim.engine.identity.alignment import with_stored_points
 from raysim.engine.identity.changes import Changes
-from raysim.engine.identity.reading import Reading
 from raysim.engine.identity.remaking import Remaker, patience_for
 from raysim.engine.identity.repeatability import note_unrepeatable, unrepeatable_outputs
 from raysim.engine.identity.sampling import QUICK, Effort, Sampler, Trial
 from raysim.engine.identity.scratch import note_scratch
-from raysim.engine.job import Job
+from raysim.engine.work.job import Job
 from raysim.store.code import listed
 from raysim.store.columns import ERROR
 from raysim.store.coverage import Block, blocks_of

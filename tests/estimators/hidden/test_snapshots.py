@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from estimators import Flows
 from estimators.hidden.dynamics.given import edge_matrix
+from estimators.hidden.euler import advance, schedule
 from estimators.hidden.optimize.constraints import Constraints
 from estimators.hidden.settings import Settings
-from estimators.hidden.snapshots.blocks import SnapshotBlocks
-from estimators.hidden.snapshots.euler import advance, schedule
+from estimators.hidden.snapshots.block_rates import SnapshotBlocks
 from estimators.hidden.study import Study
 from raysim.spreading.hidden_examples import distance_decay
 from tests.estimators.hidden.cases import SEEDS, TIMES, few, snapshots

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from estimators.hidden.optimize.estimate import Estimate
 from estimators.hidden.tracked import mixture
-from estimators.hidden.tracked.edge_function import TrackedEdges
 from estimators.hidden.tracked.exposures import observed_exposures, predicted_exposures
+from estimators.hidden.tracked.function_likelihood import TrackedEdges
 from estimators.hidden.tracked.histories import distinct_histories, outcome_layout
 from estimators.hidden.tracked.information import posterior_moments
 from tests.estimators.hidden.cases import SEEDS, TIMES, few, snapshots

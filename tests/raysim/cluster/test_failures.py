@@ -14,7 +14,7 @@ import pytest
 
 from estimators import InputError
 from raysim import Experiment, ExperimentError, Parameter, Results, Until
-from raysim.engine.status import status_of
+from raysim.engine.running.status import status_of
 from raysim.plots.sweep import figures_of
 from raysim.report.page import report_page
 from raysim.report.tables import show_summary

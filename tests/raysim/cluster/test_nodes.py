@@ -1,10 +1,11 @@
 """A real Ray of several nodes on loopback, whose head runs no shards."""
 
+import dataclasses
 import os
 import signal
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,8 @@ def head():
         patch.setenv("RAY_health_check_period_ms", "300")
         patch.setenv("RAY_health_check_timeout_ms", "1000")
         patch.setenv("RAY_health_check_initial_delay_ms", "0")
+        # Ray's own pings never notice a silent host here, so a run ends only if the pool notices it.
+        patch.setenv("RAY_grpc_client_keepalive_time_ms", "3600000")
         patch.setenv("RAY_TMPDIR", folder)  # Cluster writes its address into Ray's default folder
         Path(folder, "ray").mkdir()
         nodes = Nodes(folder)
@@ -113,27 +116,45 @@ def test_a_sweep_waits_for_nodes_uses_late_ones_and_outlives_the_loss_of_one(nod
             fault(nodes, first)
         finally:
             (tmp_path / "closed").unlink()
-        in_time = wait([run], timeout=50).done  # sooner than Ray's own pings would notice
-    assert in_time
+        wait_for(run.done)
     assert run.result().rows().equals(rows_of_clean_run(tmp_path))
     assert "was lost" in caplog.text
     wait_for(lambda: not nodes.demand())
 
 
 def test_a_bootstrap_outlives_the_loss_of_a_node(nodes, tmp_path, caplog):
+    driver, gate = os.getpid(), tmp_path / "closed"
+
+    class Gated:
+        """A model whose replicates wait on an actor for as long as the gate is closed."""
+
+        def __init__(self, model):
+            self.model, self.study, self.variants = model, model.study, model.variants
+
+        def fit_sample(self, weights, rng):
+            while os.getpid() != driver and gate.exists():
+                (tmp_path / f"waiting-{os.getpid()}").touch()
+                time.sleep(0.02)
+            return self.model.fit_sample(weights, rng)
+
     def infer(out, workers):
-        replicates = Replicates(out, workers=workers, progress=False)
-        options = {"blocks": 3, "subsamples": 24, "subsample_size": 1000}
-        return infer_network(data.features, data.times, run_replicates=replicates, **options)
+        def run_gated(bootstrap):
+            gated = dataclasses.replace(bootstrap, model=Gated(bootstrap.model))
+            return Replicates(out, workers=workers, progress=False)(gated)
+
+        options = {"blocks": 3, "subsamples": 8, "subsample_size": 1000}
+        return infer_network(data.features, data.times, run_replicates=run_gated, **options)
 
     data = thirds_example(np.random.default_rng(0), people=2000)
     clean, first = infer(tmp_path / "clean", 1), nodes.add()
+    gate.touch()
     with ThreadPoolExecutor() as threads:
         run = threads.submit(infer, tmp_path / "out", None)
         try:
-            wait_for(lambda: list(tmp_path.glob("out/rows/*")))
+            wait_for(lambda: waiting(tmp_path))
             nodes.lose(first)
         finally:
+            gate.unlink()
             nodes.add()
     assert np.array_equal(run.result().rates, clean.rates)
     assert "An actor was lost in replicate" in caplog.text

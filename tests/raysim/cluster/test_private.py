@@ -19,7 +19,7 @@ from jupyter_client.manager import start_new_kernel
 from estimators import InputError
 from raysim import Sweep
 from raysim.cluster.pool import WorkerError
-from raysim.engine.status import status_of
+from raysim.engine.running.status import status_of
 from raysim.store.folder import Folder
 from tests.running import (
     alive,
@@ -210,7 +210,7 @@ def test_by_default_ray_starts_only_if_that_saves_time(tmp_path, start_seconds, 
 HANGING = """
 import os, subprocess
 from raysim import Sweep
-from raysim.engine import stragglers
+from raysim.engine.running import stragglers
 
 stragglers.SHORTEST = 1.0
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from raysim import Mean, Proportion, Quantile
-from raysim.engine.tally import Histogram, Moments
+from raysim.analysis.tally import Histogram, Moments
 
 
 def estimate(measure, *samples):

@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raysim.engine.scheduler import missing_blocks
+from raysim.engine.work.scheduler import missing_blocks
 from raysim.store.coverage import Block, Coverage
 
 spans = st.tuples(st.integers(0, 12), st.integers(1, 6)).map(lambda pair: (pair[0], sum(pair)))

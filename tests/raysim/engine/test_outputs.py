@@ -14,8 +14,8 @@ from scipy import stats
 from estimators import InputError
 from raysim import Chart, Experiment, Parameter, Quantile, Results, Sweep, Until, sobol
 from raysim.cli.main import main
-from raysim.engine import scheduler, shards
-from raysim.engine.outputs import cell_of, column_of
+from raysim.engine.definition.outputs import cell_of, column_of
+from raysim.engine.work import scheduler, shards
 from raysim.plots.sweep import figures_of
 from raysim.store import parts
 

@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raysim.engine.scheduler import Scheduler, split_shard
-from raysim.engine.shards import Shard
+from raysim.engine.work.scheduler import Scheduler, split_shard
+from raysim.engine.work.shards import Shard
 from raysim.store.coverage import Block
 
 blocks = st.builds(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raysim.engine.streams import QuickSequence
+from estimators.seeds.streams import QuickSequence
 
 
 @given(st.integers(0, 2**128 - 1), st.integers(0, 10**9), st.integers(0, 2**32 - 1))

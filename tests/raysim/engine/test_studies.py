@@ -6,7 +6,7 @@ from scipy import stats
 
 from estimators import InputError
 from raysim import Quantile, Results, Sweep, Until, latin_hypercube, sobol
-from raysim.engine import scheduler
+from raysim.engine.work import scheduler
 
 
 def coin(rng, *, p):

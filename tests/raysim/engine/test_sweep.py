@@ -12,8 +12,8 @@ import pytest
 
 from estimators import InputError
 from raysim import Chart, Experiment, ExperimentError, Parameter, Quantile, Results, Sweep
-from raysim.engine import scheduler
 from raysim.engine.identity.remaking import Remaker
+from raysim.engine.work import scheduler
 
 
 def trial(rng, *, p, n=10):

@@ -11,10 +11,10 @@ import pytest
 from scipy import stats
 
 from estimators import InputError
+from estimators.seeds.generators import global_state_kept
+from estimators.seeds.streams import Streams
 from raysim import BarabasiAlbert, Results, Sweep, localization, rumour_size
 from raysim.cli.definitions import load_sweeps
-from raysim.engine.generators import global_state_kept
-from raysim.engine.streams import Streams
 
 SMALL = {"network": BarabasiAlbert(60, 4), "beta": 0.5}
 OUTPUTS = ["realization", "precision", "rank", "error_distance", "size", "reports"]

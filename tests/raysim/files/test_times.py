@@ -165,8 +165,8 @@ def test_an_unclear_step_is_refused(times, cell, step):
 
 def test_a_moment_is_placed_on_the_tables_axis(times):
     dated = times("2020-01-31")
-    assert dated.moment("2020-02-02 12:00", "--end") == 2.5
+    assert dated.read_moment("2020-02-02 12:00", "--end") == 2.5
     assert dated.describe_moment(2) == "2020-02-02"
-    assert times("3").moment("7.5", "--end") == 7.5
+    assert times("3").read_moment("7.5", "--end") == 7.5
     with pytest.raises(InputError, match="--end is '7'; give a date"):
-        dated.moment("7", "--end")
+        dated.read_moment("7", "--end")

@@ -12,7 +12,7 @@ import pytest
 from estimators.errors import InputError
 from raysim import Results
 from raysim.cli.main import main
-from raysim.engine.status import status_of
+from raysim.engine.running.status import status_of
 from raysim.store import claims
 from raysim.store.folder import Folder
 from tests.running import (

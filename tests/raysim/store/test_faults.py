@@ -10,7 +10,7 @@ import pytest
 from estimators.errors import InputError
 from raysim import Results, Sweep, Until
 from raysim.cli.main import main
-from raysim.engine.status import status_of
+from raysim.engine.running.status import status_of
 from raysim.store.folder import Folder
 from tests.running import assert_resumes_to_clean_rows, gated, gated_file, raysim, wait_for, waiting
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pandas as pd
 import pytest
@@ -122,3 +123,15 @@ def test_folders_of_several_sweeps_are_joined_sweep_by_sweep(run, tmp_path):
         run(trial, out, grid={"p": [p]})
     main(["merge", str(tmp_path / "a"), str(tmp_path / "b"), "--out", str(tmp_path / "new")])
     assert [len(Results(tmp_path / "new" / name).rows()) for name in ("one", "two")] == [40, 20]
+
+
+def test_folders_whose_function_reads_the_scripts_start_time_merge(run, tmp_path):
+    for p in (1, 2):
+        began = time.time()
+
+        def timed(rng, *, p):
+            return {"x": rng.random() * p + 0 * began}  # noqa: B023
+
+        run(timed, str(p), grid={"p": [p]})
+    merge_folders([tmp_path / "1", tmp_path / "2"], tmp_path / "both")
+    assert Results(tmp_path / "both").summary()["p"].tolist() == [1, 2]

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
-from raysim.engine.identity import fingerprint as module
-from raysim.engine.identity.fingerprint import fingerprint
-from raysim.engine.identity.reading import read_code
+from raysim.engine.definition.reading import read_code
+from raysim.engine.fingerprints import fingerprint as module
+from raysim.engine.fingerprints.fingerprint import fingerprint
 
 STUDY = """
 import dataclasses, enum, functools, logging, random

@@ -1,0 +1,1 @@
+"""Random streams that depend on a seed and a purpose, and the seeding of global generators."""

@@ -1,0 +1,1 @@
+"""All that reads rows: measures, summaries and comparisons."""

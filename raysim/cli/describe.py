@@ -1,0 +1,63 @@
+"""`raysim network`: what was read from a network file."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from raysim.cli.pictures import plot_option, write_picture
+from raysim.terminal import printable
+
+
+def network_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of `read_network`, for every command that reads a network file."""
+    for option in (
+        click.option("--labels", metavar="NAME", help="The node attribute that holds the nodes' labels."),
+        click.option("--header/--no-header", default=None, help="Whether an edge list starts with a header."),
+        click.option("--columns", metavar="A,B", help="An edge list's two ends, by name or number from 1."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("file")
+@network_options
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@plot_option
+def network(file: str, form: str, plot: Path | None, **reading: Any) -> None:
+    """Show what is read from a network file.
+
+    FILE is an edge list (text, CSV, xlsx or Parquet), or Matrix Market, GML, GraphML, GEXF or Pajek, plain
+    or compressed. Direction, loops and repeated edges are dropped, and counted.
+    """
+    from raysim.files.networks import describe_dropped, read_network
+
+    read = read_network(file, **reading)
+    largest = read.largest_component()
+    facts = {
+        "nodes": read.nodes,
+        "edges": read.edges,
+        "lcc_nodes": largest.nodes,
+        "lcc_edges": largest.edges,
+        "components": int(read.components.max()) + 1,
+        "isolated_nodes": int((read.degrees == 0).sum()),
+        "dropped": read.dropped._asdict(),
+    }
+    if form == "json":
+        click.echo(json.dumps(facts, indent=2))
+    else:
+        labels = ", ".join(map(printable, read.labels[:5].tolist())) + ", ..." * (read.nodes > 5)
+        click.echo(
+            f"nodes              {read.nodes:,}\n"
+            f"edges              {read.edges:,}\n"
+            f"degree             mean {2 * read.edges / read.nodes:.2f}, largest {read.degrees.max():,}\n"
+            f"components         {facts['components']:,} (isolated nodes: {facts['isolated_nodes']:,})\n"
+            f"largest component  {largest.nodes:,} nodes, {largest.edges:,} edges\n"
+            f"labels             {labels}\n"
+            f"dropped            {describe_dropped(read.dropped)}"
+        )
+    if plot:
+        write_picture(plot, read)

@@ -1,0 +1,1 @@
+"""What a sweep is: its experiment, its points and its settings."""

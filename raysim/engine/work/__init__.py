@@ -1,0 +1,1 @@
+"""Shards of realizations, and how a worker turns one into rows."""
