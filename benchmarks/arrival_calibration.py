@@ -7,8 +7,9 @@ than two reports count as covered, since their set is every node; the last colum
 """
 
 import argparse
+import functools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ import numpy as np
 
 from benchmarks.arrival_cases import MODELS, Outbreaks, delayed, real_networks, rumours, watched
 from benchmarks.timing import show, verdict
-from estimators.source.arrival.calibration import Calibrator
+from estimators.process.interface import Knowledge
+from estimators.source.arrival.calibration import Calibrated, Calibrator
 from estimators.source.arrival.score import fit_all
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import since_first_report
@@ -37,7 +39,11 @@ COLUMNS = [
 
 
 def judged(
-    setting: Setting, calibrate: Calibrator, outbreaks: Outbreaks, beta: float, gamma: float | None = None
+    setting: Setting,
+    calibrate: Callable[..., Calibrated],
+    outbreaks: Outbreaks,
+    beta: float,
+    gamma: float | None = None,
 ) -> Iterator[list[float]]:
     nodes, (sources, times) = setting.network.nodes, outbreaks.with_two_reports()
     for _ in range(len(outbreaks.sources) - len(sources)):
@@ -45,7 +51,7 @@ def judged(
     since, starts = since_first_report(times), -np.nanmin(times, axis=1)
     fits = fit_all(setting, since, np.full(len(times), beta))
     for source, own, start, fit in zip(sources, since, starts, fits, strict=True):
-        found, top = calibrate(own, beta, fit, gamma), fit.scores == fit.scores.max()
+        found, top = calibrate(own, Knowledge(beta=beta, gamma=gamma), fit), fit.scores == fit.scores.max()
         inside = found.credible(0.95)
         yield [
             top[source] / top.sum(),
@@ -90,7 +96,7 @@ def rows(name: str, network: Any, options: argparse.Namespace) -> Iterator[list[
     for draw in range(max(options.networks // 4, 1) if real else options.networks):
         rng = np.random.default_rng([options.seed, draw])
         setting = watched(network if real else network.draw(rng), rng, options.density)
-        calibrate = Calibrator(setting, options.simulations)
+        calibrate = functools.partial(Calibrator(setting), count=options.simulations)
         for case, outbreaks, *told in cases(setting, rng, options.outbreaks, real):
             results[case, "no" if np.isnan(told[0]) else "yes"] += judged(
                 setting, calibrate, outbreaks, *told

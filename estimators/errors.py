@@ -38,6 +38,13 @@ def check_integer(name: str, value: Any, low: float = -math.inf, high: float = m
     return int(value)
 
 
+def check_flag(name: str, value: Any) -> bool:
+    """Return `value` as a bool if it is Python's or NumPy's."""
+    if type(value).__name__ != "bool":
+        raise InputError(f"{name} is {_shown(value)}; give True or False")
+    return bool(value)
+
+
 def check_choice(kind: str, value: Any, choices: Collection[str]) -> str:
     """Return `value` if it is one of `choices`; the error suggests the nearest one."""
     if isinstance(value, str) and value in choices:

@@ -39,8 +39,11 @@ def _is_frozen(value: Any) -> bool:
 
 
 def _holds_frozen(value: Any) -> bool:
-    return dataclasses.is_dataclass(type(value)) and any(
-        map(_is_frozen, getattr(value, "__dict__", {}).values())
+    names_itself = type(value).__str__ is not object.__str__
+    return (
+        dataclasses.is_dataclass(type(value))
+        and not names_itself
+        and any(map(_is_frozen, getattr(value, "__dict__", {}).values()))
     )
 
 

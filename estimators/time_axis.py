@@ -58,7 +58,8 @@ class TimeAxis:
                 f"{name} is of another kind than the fitted times; give dates or numbers as before"
             )
         if column.dtype.kind in "Mm":
-            return column.values / _DAY if self.origin is None else self.days(column.values)
+            values = column.to_numpy(column.dtype.base)  # dates with a zone turn into UTC
+            return values / _DAY if self.origin is None else self.days(values)
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
         if len(wrong := column[column.notna().to_numpy() & ~np.isfinite(numbers)]):
             raise InputError(

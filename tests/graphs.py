@@ -1,5 +1,7 @@
 """Graphs for property tests."""
 
+import random
+
 import networkx as nx
 from hypothesis import strategies as st
 
@@ -33,3 +35,18 @@ def graphs(draw, largest=24, connected=False):
     if connected:
         graph = graph.subgraph(max(nx.connected_components(graph), key=len))
     return nx.convert_node_labels_to_integers(graph)
+
+
+@st.composite
+def digraphs(draw, largest=24, connected=False):
+    """The same with directions. A drawn share of the edges runs both ways."""
+    graph, rng = draw(graphs(largest, connected)), random.Random(draw(seeds))
+    directed, mutual = nx.empty_graph(graph, nx.DiGraph), draw(st.sampled_from([0, 0.5, 0.85]))
+    for edge in graph.edges:
+        both = [edge, edge[::-1]]
+        directed.add_edges_from(both if rng.random() < mutual else [rng.choice(both)])
+    return directed
+
+
+def any_graphs(largest=24, connected=False):
+    return graphs(largest, connected) | digraphs(largest, connected)

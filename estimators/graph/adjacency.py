@@ -11,26 +11,34 @@ class Adjacency(NamedTuple):
     """Node v's neighbours are `neighbours[offsets[v]:offsets[v + 1]]`.
 
     They are listed by falling degree and then by rising index, the order in which routes prefer them. A
-    position in `neighbours` is called a slot; each edge has two. Both arrays are uint32, which spares
-    Numba's checks for negative indices, and read-only, as they are when they arrive through Ray.
+    position in `neighbours` is called a slot. An undirected edge has two, and a directed one has one, at its
+    tail. Both arrays are uint32, which spares Numba's checks for negative indices, and read-only, as they are
+    when they arrive through Ray.
     """
 
     offsets: np.ndarray
     neighbours: np.ndarray
 
 
-@kernel
 def simple_adjacency(
-    nodes: int, tails: np.ndarray, heads: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The offsets and neighbours of the simple graph on an edge list, and for each slot a row that gave it.
+    nodes: int, tails: np.ndarray, heads: np.ndarray, *, directed: bool
+) -> tuple[Adjacency, np.ndarray]:
+    """The simple graph on an edge list, and for each slot the first row that gave it."""
+    tails, heads = np.require(tails, np.uint32, ["C", "W"]), np.require(heads, np.uint32, ["C", "W"])
+    offsets, neighbours, rows = _sorted_slots(nodes, tails, heads, directed)
+    offsets.flags.writeable = neighbours.flags.writeable = False
+    return Adjacency(offsets, neighbours), rows
 
-    Two counting sorts, so the time is linear. Of an edge's repeats, the first row is the one named.
-    """
+
+@kernel
+def _sorted_slots(
+    nodes: int, tails: np.ndarray, heads: np.ndarray, directed: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Two counting sorts, by head and then by tail, so the time is linear."""
     starts = np.zeros(nodes + 1, np.uint32)
     for row in range(len(tails)):
         if tails[row] != heads[row]:
-            starts[tails[row] + 1] += 1
+            starts[tails[row] + 1] += not directed
             starts[heads[row] + 1] += 1
     for node in range(nodes):
         starts[node + 1] += starts[node]
@@ -39,12 +47,14 @@ def simple_adjacency(
     listed = np.empty((starts[nodes], 2), np.uint32)
     for row in range(len(tails)):
         if tails[row] != heads[row]:
-            for node, other in ((tails[row], heads[row]), (heads[row], tails[row])):
+            for node, other in ((heads[row], tails[row]), (tails[row], heads[row])):
                 listed[ends[node], 0] = other
                 listed[ends[node], 1] = row
                 ends[node] += 1
+                if directed:
+                    break
 
-    offsets = np.zeros(nodes + 1, np.uint32)
+    arriving, offsets = np.zeros(nodes + 1, np.uint32), np.zeros(nodes + 1, np.uint32)
     last_seen_from = np.full(nodes, -1, np.int32)
     kept = 0
     for node in range(nodes):
@@ -54,13 +64,20 @@ def simple_adjacency(
             listed[kept, 1] = listed[slot, 1]
             kept += last_seen_from[other] != node
             last_seen_from[other] = node
-        offsets[node + 1] = kept
+        arriving[node + 1] = kept
+    if directed:
+        for slot in range(kept):
+            offsets[listed[slot, 0] + 1] += 1
+        for node in range(nodes):
+            offsets[node + 1] += offsets[node]
+    else:
+        offsets = arriving
 
     ends = offsets.copy()
     neighbours = np.empty(kept, np.uint32)
     rows = np.empty(kept, np.uint32)
     for node in _by_falling_degree(offsets):
-        for slot in range(offsets[node], offsets[node + 1]):
+        for slot in range(arriving[node], arriving[node + 1]):
             other = listed[slot, 0]
             neighbours[ends[other]] = node
             rows[ends[other]] = listed[slot, 1]

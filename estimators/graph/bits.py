@@ -1,4 +1,4 @@
-"""Sets of up to 64 things as one machine word, and two instructions on them that Numba lacks."""
+"""Sets of up to 64 things as one machine word, and three instructions on them that Numba lacks."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +24,14 @@ def _lowest_bit(_typing: Any, _word: Any) -> Any:
 
 
 @intrinsic
+def _count_bits(_typing: Any, _word: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
 def _set_bytes(_typing: Any, array: Any, _start: Any, _chosen: Any, _value: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -40,5 +48,7 @@ def _set_bytes(_typing: Any, array: Any, _start: Any, _chosen: Any, _value: Any)
 
 lowest_bit: Callable[..., Any] = _lowest_bit
 """In a kernel: the position of the lowest set bit of a word that has one."""
+count_bits: Callable[..., Any] = _count_bits
+"""In a kernel: the number of set bits of a word."""
 set_bytes: Callable[..., None] = _set_bytes
 """In a kernel, `(array, start, chosen, value)`: set byte k from `array[start]` on, for each k in `chosen`."""

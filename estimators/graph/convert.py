@@ -3,22 +3,32 @@
 import dataclasses
 import itertools
 import sys
-import warnings
 from typing import Any
 
 import numpy as np
 
-from estimators.errors import InputError
+from estimators.errors import InputError, check_flag
 from estimators.graph.network import Network, check_size
 
 
-def as_network(graph: Any, *, name: str | None = None, weights: str | bool = False) -> Network:
+def as_network(
+    graph: Any,
+    *,
+    name: str | None = None,
+    weights: str | bool = False,
+    directed: bool | None = None,
+    reverse: bool = False,
+) -> Network:
     """Convert an igraph or NetworkX graph, or a SciPy or NumPy adjacency matrix.
 
     Labels are igraph's `name` attribute if there is one, NetworkX's nodes, or else 0, 1, 2, ...
     `weights` names the edge attribute to keep; True means `weight`, or a matrix's entries.
+
+    A directed graph keeps its direction, and so does an asymmetric matrix, whose entry (a, b) lets a infect
+    b. A triangular matrix is taken for half of an undirected one, unless `directed` is True.
+    `directed=False` drops the direction, and `reverse` turns every edge round.
     """
-    attribute = "weight" if weights is True else weights or None
+    attribute, directed = "weight" if weights is True else weights or None, check_direction(directed, reverse)
     if isinstance(graph, Network):
         network = graph
     elif _is_a(graph, "igraph", "Graph"):
@@ -26,16 +36,33 @@ def as_network(graph: Any, *, name: str | None = None, weights: str | bool = Fal
     elif _is_a(graph, "networkx", "Graph"):
         network = _from_networkx(graph, attribute)
     elif _is_matrix(graph):
-        network = _from_matrix(graph, keep_weights=bool(weights))
+        network = _from_matrix(graph, keep_weights=bool(weights), directed=bool(directed))
     else:
         raise InputError(
             f"{type(graph).__name__} is not a network; give an igraph or NetworkX graph, "
             "an adjacency matrix, raysim.read_network(path), or a model's draw(seed)"
         )
-    if network is not graph and network.dropped.directed_edges:
-        # Not through the log: a sweep may convert thousands of such graphs, and this is shown once.
-        warnings.warn("The graph is directed, but a rumour passes both ways along each edge.", stacklevel=1)
+    network = network.reversed() if reverse else network.undirected() if directed is False else network
     return network if name is None else dataclasses.replace(network, name=name)
+
+
+def with_any_weights(graph: Any, *, directed: bool | None = None) -> Network:
+    """`as_network`, with the edges' `weight` or a matrix's entries at hand, if it has them."""
+    if isinstance(graph, Network):
+        return as_network(graph, directed=directed)
+    try:
+        return dataclasses.replace(as_network(graph, weights=True, directed=directed), weights_wanted=False)
+    except InputError:
+        return as_network(graph, directed=directed)
+
+
+def check_direction(directed: bool | None, reverse: bool) -> bool | None:
+    """What the two options ask for: a direction, none, or with None whatever the input declares."""
+    if directed is None and reverse is False:
+        return None
+    if check_flag("reverse", reverse) and directed is False:
+        raise InputError("an undirected network cannot be reversed; leave out one of the two options")
+    return True if reverse else None if directed is None else check_flag("directed", directed)
 
 
 def is_graph(value: Any) -> bool:
@@ -82,8 +109,8 @@ def _from_networkx(graph: Any, attribute: str | None) -> Network:
     )
 
 
-def _from_matrix(matrix: Any, *, keep_weights: bool) -> Network:
-    from scipy.sparse import csr_array, triu
+def _from_matrix(matrix: Any, *, keep_weights: bool, directed: bool) -> Network:
+    from scipy.sparse import csr_array
 
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
         raise InputError(
@@ -94,12 +121,17 @@ def _from_matrix(matrix: Any, *, keep_weights: bool) -> Network:
     matrix = csr_array(matrix, dtype=np.float64, copy=True)
     matrix.eliminate_zeros()
     _checked_weights(matrix.data, "entry")
-    directed = (matrix != matrix.T).nnz > 0
-    entries = matrix.tocoo() if directed else triu(matrix, format="coo")
+    entries = matrix.tocoo()
+    directed = directed or not is_triangular(entries.row, entries.col)
     weights = entries.data if keep_weights else None
     return Network.from_edges(
         range(matrix.shape[0]), entries.row, entries.col, weights=weights, directed=directed
     )
+
+
+def is_triangular(rows: np.ndarray, columns: np.ndarray) -> bool:
+    """Whether a matrix's entries all lie on one side of its diagonal, or on it."""
+    return bool((rows <= columns).all() or (rows >= columns).all())
 
 
 def _checked_weights(values: Any, attribute: str) -> np.ndarray:

@@ -38,10 +38,13 @@ def start_wave(nodes: int, origins: np.ndarray) -> Wave:
 
 
 @kernel
-def advance(adjacency: Adjacency, wave: Wave, size: int) -> Any:
-    """Replace a level of `size` entries by the next and return its size, at the cost of its edges."""
+def advance(adjacency: Adjacency, opposite: Adjacency, wave: Wave, size: int) -> Any:
+    """Replace a level of `size` entries by the next and return its size, at the cost of its edges.
+
+    The search follows `adjacency`. `opposite` has the same edges turned round.
+    """
     is_wide = _WIDE * size > len(wave.seen)
-    return _pull(adjacency, wave, size) if is_wide else _push(adjacency, wave, size)
+    return _pull(opposite, wave, size) if is_wide else _push(adjacency, wave, size)
 
 
 @borrowing

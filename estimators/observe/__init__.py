@@ -1,1 +1,1 @@
-"""What was seen of an outbreak, on one time axis that knows dates."""
+"""What was seen of an outbreak, and how a sweep draws that."""

@@ -14,8 +14,8 @@ def affordable_searches(network: Network) -> int:
 
 
 def by_degree(network: Network, count: int, shuffled: np.ndarray) -> np.ndarray:
-    """The nodes with the most neighbours."""
-    return _highest(network.degrees, count, shuffled)
+    """The nodes that the most neighbours can infect."""
+    return _highest(network.in_degrees, count, shuffled)
 
 
 def by_betweenness(network: Network, count: int, shuffled: np.ndarray) -> np.ndarray:

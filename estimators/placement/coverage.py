@@ -1,4 +1,4 @@
-"""Greedy coverage: an observer covers itself and its neighbours."""
+"""Greedy coverage: an observer covers itself and the neighbours that can infect it."""
 
 import heapq
 
@@ -14,7 +14,7 @@ def by_coverage(network: Network, count: int, shuffled: np.ndarray) -> np.ndarra
 
     Once all are covered, the aim is to cover all twice, and so on.
     """
-    return _cover(network.adjacency, count, shuffled)
+    return _cover(network.backward, count, shuffled)
 
 
 @kernel

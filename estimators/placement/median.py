@@ -1,4 +1,8 @@
-"""Greedy k-median: make the mean distance to the nearest observer small."""
+"""Greedy k-median: make the mean distance to the nearest observer small.
+
+Searches run from the observers against the direction. A node with no path to one is as many hops away as
+there are nodes, so reaching more nodes comes first.
+"""
 
 import heapq
 
@@ -21,7 +25,7 @@ def by_median(network: Network, count: int, shuffled: np.ndarray) -> np.ndarray:
     if affordable < network.nodes:
         shortlist = np.union1d(by_degree(network, affordable // 2, shuffled), shuffled[: affordable // 2])
         candidates = shuffled[np.isin(shuffled, shortlist)]
-    return _shorten(network.adjacency, count, candidates) if count else shuffled[:0]
+    return _shorten(network.backward, network.adjacency, count, candidates) if count else shuffled[:0]
 
 
 @kernel
@@ -46,14 +50,14 @@ def _nearer(adjacency: Adjacency, node: int, hops: np.ndarray, found: np.ndarray
 
 
 @kernel
-def _shorten(adjacency: Adjacency, count: int, candidates: np.ndarray) -> np.ndarray:
+def _shorten(adjacency: Adjacency, opposite: Adjacency, count: int, candidates: np.ndarray) -> np.ndarray:
     """A candidate's gain can only fall, so only the top of the queue is ever measured again."""
     nodes = len(adjacency.offsets) - 1
     totals = np.empty(len(candidates), np.int64)
     for start in range(0, len(candidates), WORD):
-        table = distances_from(adjacency, candidates[start : start + WORD])
+        table = distances_from(adjacency, opposite, candidates[start : start + WORD])
         for row in range(len(table)):
-            totals[start + row] = table[row].sum()
+            totals[start + row] = table[row].sum() + (nodes + 1) * np.count_nonzero(table[row] < 0)
     nearest, hops = np.full(nodes, nodes, np.int32), np.full(nodes, nodes, np.int32)
     found, chosen = np.empty(nodes, np.uint32), np.empty(count, np.int64)
     queue = [(totals[turn] - nodes * nodes, turn) for turn in range(len(candidates))]
@@ -77,17 +81,18 @@ def _shorten(adjacency: Adjacency, count: int, candidates: np.ndarray) -> np.nda
 
 
 @kernel
-def reach(adjacency: Adjacency, observers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As each observer is added: the share of nodes covered, and their mean hops to the nearest observer."""
-    nodes = len(adjacency.offsets) - 1
+def reach(backward: Adjacency, observers: np.ndarray) -> np.ndarray:
+    """(3, observers), as each is added: the coverage, the reach and the mean distance of `Placement`."""
+    nodes = len(backward.offsets) - 1
     nearest, hops = np.full(nodes, nodes, np.int32), np.full(nodes, nodes, np.int32)
-    found, coverage, distance = np.empty(nodes, np.uint32), np.empty(len(observers)), np.empty(len(observers))
-    covered, total = 0, nodes * nodes
+    found, rows = np.empty(nodes, np.uint32), np.empty((3, len(observers)))
+    covered, watched, total = 0, 0, 0
     for placed in range(len(observers)):
-        for entry in range(_nearer(adjacency, observers[placed], hops, found)):
+        for entry in range(_nearer(backward, observers[placed], hops, found)):
             node = found[entry]
             covered += hops[node] <= 1 and nearest[node] >= min(2, nodes)
-            total += hops[node] - nearest[node]
+            watched += nearest[node] == nodes
+            total += hops[node] - nearest[node] % nodes
             nearest[node] = hops[node]
-        coverage[placed], distance[placed] = covered / nodes, total / nodes
-    return coverage, distance
+        rows[0, placed], rows[1, placed], rows[2, placed] = covered / nodes, watched / nodes, total / watched
+    return rows

@@ -25,7 +25,7 @@ class Placement:
     """Observers in the order in which they were chosen."""
 
     network: Network
-    """The largest connected component."""
+    """The largest weakly connected component."""
     indices: np.ndarray
 
     @property
@@ -34,20 +34,24 @@ class Placement:
         return self.network.labels[self.indices].tolist()
 
     def table(self) -> "pd.DataFrame":
-        """The columns node and degree, and what the observers so far achieve: coverage and mean_distance."""
+        """The columns node and degree, and what the observers so far achieve: coverage and mean_distance.
+
+        On a directed network, degree counts incoming edges. The column reach has the share of nodes with a
+        path to an observer, and mean_distance is over those.
+        """
         import pandas as pd
 
-        coverage, distance = reach(self.network.adjacency, self.indices)
-        labels, degrees = self.network.labels[self.indices], self.network.degrees[self.indices]
-        return pd.DataFrame(
-            {"node": labels, "degree": degrees, "coverage": coverage, "mean_distance": distance}
-        )
+        network = self.network
+        coverage, watched, distance = reach(network.backward, self.indices)
+        columns = {"node": network.labels[self.indices], "degree": network.in_degrees[self.indices]}
+        columns |= {"coverage": coverage, "mean_distance": distance}
+        return pd.DataFrame(columns | ({"reach": watched} if network.directed else {}))
 
 
 def place(
     network: Any, budget: int, *, method: str | Callable[..., Any] = DEFAULT_PLACEMENT, seed: int = 0
 ) -> Placement:
-    """Choose `budget` observers in the largest connected component.
+    """Choose `budget` observers in the largest weakly connected component.
 
     `method` is random, degree, betweenness, coverage, k-median, or a function `(rng, network, count)` that
     returns node indices. `seed` serves the first and the last.

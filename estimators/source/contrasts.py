@@ -78,14 +78,15 @@ def prune(
 
 @kernel
 def log_likelihood(
-    squares: float, factors: float, rescalings: float, beta: float
+    squares: float, factors: float, rescalings: float, precision: float
 ) -> tuple[float, float, float]:
     """From one outbreak's sums: the score, its tiebreak, and the quadratic term of the score.
 
-    At β = 1, σ² is 0. The score is then the quadratic term times σ², and the determinant breaks ties.
+    `precision` is 1/σ². Where σ² is 0, as at β = 1, the score is the quadratic term times σ², and the
+    determinant breaks ties.
     """
-    if beta == 0:
+    if precision == 0:
         return -math.inf, 0.0, 0.0
     volume = -0.5 * (math.log(factors) + rescalings * math.log(_LARGE))
-    misfit = 0.0 - 0.5 * squares * (1 if beta == 1 else beta * beta / (1 - beta))
-    return (misfit, volume, misfit) if beta == 1 else (misfit + volume, 0.0, misfit)
+    misfit = 0.0 - 0.5 * squares * (1 if precision == math.inf else precision)
+    return (misfit, volume, misfit) if precision == math.inf else (misfit + volume, 0.0, misfit)

@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators.errors import InputError, check_integer, check_probability
-from estimators.source.arrival.calibration import FEWEST_TRIALS, Calibrated, Calibrator
-from estimators.source.arrival.clocks import estimate_beta
-from estimators.source.arrival.score import Fit
-from estimators.source.arrival.setting import Setting
+from estimators.source.posterior import Posterior
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,48 +22,22 @@ DEFAULT_LEVEL = 0.95
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """What calibration needs of one outbreak, on the component whose nodes are `members`."""
+    """A posterior on the component whose nodes are `members`, and how to give its times as the user did."""
 
-    setting: Setting
+    posterior: Posterior
     members: np.ndarray | slice
-    times: np.ndarray
-    beta: float
-    """The edges' mean, or NaN."""
-    as_chances: bool
-    gamma: float | None
-    fit: Fit
-    simulations: int | None
     step: float
     moment: Callable[[float], Any]
 
     @cached_property
-    def calibrated(self) -> Calibrated:
-        calibrated = Calibrator(self.setting, self.simulations)(self.times, self.beta, self.fit, self.gamma)
-        if not len(calibrated.passed):
-            logger.warning(
-                "The probabilities and sets are not calibrated%s; for that, ask for %d simulations or more.",
-                " on this network, which would be slow" if self.simulations is None else "",
-                FEWEST_TRIALS,
-            )
-        was_used = self.fit.clock and self.fit.clock.given
-        if self.beta >= 0 and not was_used and not self.beta / 3 <= self.mean_beta <= 3 * self.beta:
-            logger.warning(
-                "The times suggest β = %.2g, far from the one that was given; check it and the step.",
-                self.as_given(self.mean_beta),
-            )
-        return calibrated
-
-    @cached_property
-    def mean_beta(self) -> float:
-        """Estimated from the times."""
-        return estimate_beta(self.setting, self.times, int(self.fit.scores.argmax()))
-
-    def as_given(self, mean_beta: float) -> float:
-        """β as `locate` takes it, which with weights that count contacts is that of one contact."""
-        return mean_beta if self.as_chances else self.setting.beta_of_one_contact(mean_beta)
+    def announced(self) -> Posterior:
+        """The posterior, once its notices have been shown."""
+        for notice in self.posterior.notices:
+            logger.warning("%s", notice)
+        return self.posterior
 
     def start_quantile(self, share: float) -> Any:
-        return self.moment(self.calibrated.start(share) * self.step)
+        return self.moment(self.announced.start(share) * self.step)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +68,7 @@ class Location:
         if (evidence := self._evidence("probabilities")) is None:
             return np.full(len(self.labels), 1 / len(self.labels))
         probabilities = np.zeros(len(self.labels))
-        probabilities[evidence.members] = evidence.calibrated.probabilities
+        probabilities[evidence.members] = evidence.announced.probabilities
         return probabilities
 
     def credible_set(self, level: float = DEFAULT_LEVEL) -> list[Hashable]:
@@ -114,7 +85,7 @@ class Location:
     def start_interval(self, level: float = DEFAULT_LEVEL) -> tuple[Any, Any] | None:
         """The earliest and latest start at this level. None if all nodes tie, or nothing was simulated."""
         tail, evidence = (1 - check_probability("level", level)) / 2, self._evidence("start")
-        if evidence is None or not len(evidence.calibrated.passed):
+        if evidence is None or not evidence.announced.is_calibrated:
             return None
         return evidence.start_quantile(tail), evidence.start_quantile(1 - tail)
 
@@ -122,7 +93,7 @@ class Location:
     def estimated_beta(self) -> float:
         """The β per step, of one contact, at which a rumour that nobody stifles is as quick as this one."""
         evidence = self._evidence("estimate of beta")
-        return math.nan if evidence is None else evidence.as_given(evidence.mean_beta)
+        return math.nan if evidence is None else evidence.posterior.estimated_beta
 
     def table(self, top: int | None = None, level: float = DEFAULT_LEVEL) -> "pd.DataFrame":
         """The columns node, score and rank, best first and ties by label.
@@ -141,7 +112,7 @@ class Location:
         level, evidence = check_probability("level", level), self._evidence("credible set")
         inside = np.full(len(self.labels), evidence is None)
         if evidence is not None:
-            inside[evidence.members] = evidence.calibrated.credible(level)
+            inside[evidence.members] = evidence.announced.credible(level)
         return inside
 
     def _evidence(self, wanted: str) -> Evidence | None:

@@ -1,14 +1,23 @@
 """What a locator is given, and what it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from estimators.graph.distances import count_reachable
 from estimators.graph.network import Network
+from estimators.process.interface import Knowledge
 
 Work = TypeVar("Work")
+
+
+class Options(NamedTuple):
+    """What a user may set of a locator. None is its default."""
+
+    nearest_observers: int | None = None
+    simulations: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +25,7 @@ class Observations:
     """Several outbreaks on one connected network, watched by the same observers.
 
     Locators score them side by side, since routes and trees are the same for all. An outbreak's scores
-    never depend on which others are with it. Each outbreak has two reports or more.
+    never depend on which others are with it. Each has as many reports as its locator needs.
     """
 
     network: Network
@@ -24,15 +33,38 @@ class Observations:
     """Distinct node indices, rising."""
     times: np.ndarray
     """(outbreaks, observers), in steps since the outbreak's first report; NaN where an observer is silent."""
-    beta: np.ndarray
-    """(outbreaks,), per step; NaN if it is not known."""
-    nearest_observers: np.ndarray
-    """(outbreaks,), GMLA's K0."""
-    contacts: np.ndarray | None = None
-    """(slots,), if edges differ. Each one's −ln(1 − β) is in proportion; `beta` is their mean."""
+    knowledge: Sequence[Knowledge] = ()
+    """What is known of each outbreak's process."""
+    weights: np.ndarray | None = None
+    """(slots,), if the outbreaks used them. `as_chances` says how: see `estimators.graph.weights`."""
+    as_chances: bool = False
+    options: Sequence[Options] = ()
+    """The locator's own settings, for each outbreak."""
     fresh_rng: Callable[[], np.random.Generator] = field(default=lambda: np.random.default_rng(0))
     """For a locator that draws. Each call gives a generator at the start of the same stream."""
     _done: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def known(self, name: str) -> np.ndarray:
+        """(outbreaks,): one number of their `Knowledge`."""
+        return np.array([getattr(knowledge, name) for knowledge in self.knowledge], np.float64)
+
+    @property
+    def nearest_observers(self) -> np.ndarray:
+        """(outbreaks,): GMLA's K0."""
+        default = default_nearest_observers(self.network.nodes)
+        return np.array([options.nearest_observers or default for options in self.options])
+
+    @property
+    def unreachable(self) -> np.ndarray | None:
+        """(outbreaks, nodes): to how many of the reports a node has no path. None without direction."""
+        return self.once(_unreachable) if self.network.directed else None
+
+    def of_candidates(self, scores: "Scores") -> "Scores":
+        """The same, but no score for a node that cannot reach some observer that reported."""
+        if (unreachable := self.unreachable) is None:
+            return scores
+        tiebreak = None if scores.tiebreak is None else np.where(unreachable, 0.0, scores.tiebreak)
+        return Scores(np.where(unreachable, -np.inf, scores.values), tiebreak)
 
     def once(self, work: Callable[["Observations"], Work]) -> Work:
         """`work(self)`, computed for the first locator that asks and kept for the others."""
@@ -49,6 +81,17 @@ class Scores(NamedTuple):
 
     values: np.ndarray
     tiebreak: np.ndarray | None = None
+
+
+def default_nearest_observers(nodes: int) -> int:
+    """K0 = round(√n)."""
+    return max(2, round(nodes**0.5))
+
+
+def _unreachable(observations: Observations) -> np.ndarray:
+    reported = ~np.isnan(observations.times)
+    reachable = count_reachable(observations.network, observations.observers, reported)
+    return np.subtract(reported.sum(axis=1, dtype=np.int32)[:, None], reachable, out=reachable)
 
 
 def since_first_report(times: np.ndarray) -> np.ndarray:

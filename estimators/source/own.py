@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from estimators.errors import InputError
-from estimators.graph.distances import distances_from
+from estimators.graph.distances import distances_to
 from estimators.memory import check_memory
 from estimators.plugins import check_function, described, function_name, lent, returned_numbers
 from estimators.source.observations import Observations, Scores
 
 _EXTRAS: dict[str, Callable[[Observations, int, np.ndarray], Any]] = {
-    "distances": lambda seen, _, reported: seen.once(_distances)[reported].astype(np.float64),
+    "distances": lambda seen, _, reported: np.where(
+        (hops := seen.once(_distances)[reported]) < 0, np.inf, hops
+    ),
     "silent": lambda seen, _, reported: seen.observers[~reported],
-    "beta": lambda seen, outbreak, _: float(seen.beta[outbreak]),
+    "beta": lambda seen, outbreak, _: seen.knowledge[outbreak].beta,
     "nearest_observers": lambda seen, outbreak, _: int(seen.nearest_observers[outbreak]),
 }
 _LOG_OF_SMALLEST = -746.0
@@ -48,7 +50,7 @@ class OwnLocator:
         extras = {
             name: rng if name == "rng" else _EXTRAS[name](observations, outbreak, reported)
             for name in self.extras
-            if name != "beta" or not np.isnan(observations.beta[outbreak])
+            if name != "beta" or not np.isnan(observations.knowledge[outbreak].beta)
         }
         returned = self.function(lent(network), observations.observers[reported], times[reported], **extras)
         scores = returned_numbers(returned, network.nodes)
@@ -66,4 +68,4 @@ def _distances(observations: Observations) -> np.ndarray:
     check_memory(
         16 * nodes * observers, job, "use fewer observers, or a locator that does not take distances"
     )
-    return distances_from(observations.network.adjacency, observations.observers)
+    return distances_to(observations.network, observations.observers)

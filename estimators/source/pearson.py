@@ -22,8 +22,10 @@ def pearson(observations: Observations) -> Scores:
     rows = in_lanes(reports)
     sums = empty_rows((len(rows), 3 * network.nodes), rows.shape[2:])
     tables = empty_rows((len(rows), _TABLE_ROWS), rows.shape[2:])
-    _sum_distances(network.adjacency, observers, rows, tables, sums)
-    return Scores(_correlations(sums.reshape(len(rows), network.nodes, 3, -1), times))
+    _sum_distances(network.backward, network.adjacency, observers, rows, tables, sums)
+    return observations.of_candidates(
+        Scores(_correlations(sums.reshape(len(rows), network.nodes, 3, -1), times))
+    )
 
 
 @kernel
@@ -43,13 +45,18 @@ def _as_reports(observers: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, n
 
 @kernel
 def _sum_distances(
-    adjacency: Adjacency, observers: np.ndarray, reports: np.ndarray, tables: np.ndarray, sums: np.ndarray
+    backward: Adjacency,
+    forward: Adjacency,
+    observers: np.ndarray,
+    reports: np.ndarray,
+    tables: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Fill three rows a node with Σd, Σd·t and Σd² over the reports. No distance is ever stored.
 
     Each node's distances are counted from the first of them, which keeps the sums small and exact.
     """
-    first_distance = np.full(len(adjacency.offsets) - 1, -1, np.int32)
+    first_distance = np.full(len(forward.offsets) - 1, -1, np.int32)
     sums.fill(0)
     for start in range(0, len(observers), WORD):
         origins = observers[start : start + WORD]
@@ -60,7 +67,7 @@ def _sum_distances(
         while size:
             for block in range(len(reports)):
                 _add_level(wave, size, distance, first_distance, tables[block], sums[block])
-            size, distance = advance(adjacency, wave, size), distance + 1
+            size, distance = advance(backward, forward, wave, size), distance + 1
 
 
 @borrowing

@@ -13,10 +13,10 @@ TOLERANCE = 1e-12
 
 
 class Quality(NamedTuple):
-    """How well each outbreak's scores found the source."""
+    """How well each outbreak's scores found the source. Of several sources, the best ranked counts."""
 
     precision: np.ndarray
-    """1 / (nodes tied for the top) if the source is one of them, else 0."""
+    """The share of sources among the nodes that tie for the top."""
     rank: np.ndarray
     """The number of nodes that score at least as high as the source."""
     error_distance: np.ndarray
@@ -37,10 +37,10 @@ def outranks(score: float, tiebreak: float, other_score: float, other_tiebreak: 
     return _exceeds(score, other_score) | (level & _exceeds(tiebreak, other_tiebreak))
 
 
-def quality(scores: Scores, hops_to_source: np.ndarray) -> Quality:
-    """Judge every outbreak's scores against the source, which is the node at 0 hops."""
+def quality(scores: Scores, sources: np.ndarray, hops: np.ndarray) -> Quality:
+    """Judge every outbreak's scores against its sources. `hops` are each node's to the nearest of them."""
     tiebreak = np.zeros_like(scores.values) if scores.tiebreak is None else scores.tiebreak
-    return Quality(*_quality(scores.values, tiebreak, hops_to_source))
+    return Quality(*_quality(scores.values, tiebreak, sources, hops))
 
 
 def ranks(scores: Scores) -> np.ndarray:
@@ -76,14 +76,11 @@ def _ranks_within(tied: np.ndarray, tiebreak: np.ndarray, rising: np.ndarray) ->
 
 @kernel
 def _quality(
-    scores: np.ndarray, tiebreaks: np.ndarray, hops: np.ndarray
+    scores: np.ndarray, tiebreaks: np.ndarray, sources: np.ndarray, hops: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     outbreaks, nodes = scores.shape
     precision, distance = np.empty(outbreaks), np.empty(outbreaks)
     rank, unscored = np.empty(outbreaks, np.int64), np.empty(outbreaks, np.bool_)
-    source = 0
-    while hops[source]:
-        source += 1
     for outbreak in range(outbreaks):
         score, tiebreak = scores[outbreak], tiebreaks[outbreak]
         top, top_tiebreak = -math.inf, -math.inf
@@ -92,14 +89,18 @@ def _quality(
         for node in range(nodes):
             if not _exceeds(top, score[node]):
                 top_tiebreak = max(top_tiebreak, tiebreak[node])
-        own, own_tiebreak = score[source], tiebreak[source]
+        own, own_tiebreak, found = score[sources[0]], tiebreak[sources[0]], 0
+        for source in sources:
+            found += not outranks(top, top_tiebreak, score[source], tiebreak[source])
+            if outranks(score[source], tiebreak[source], own, own_tiebreak):
+                own, own_tiebreak = score[source], tiebreak[source]
         beaten, best, best_hops = 0, 0, 0
         for node in range(nodes):
             beaten += outranks(own, own_tiebreak, score[node], tiebreak[node])
             is_best = not outranks(top, top_tiebreak, score[node], tiebreak[node])
             best += is_best
             best_hops += is_best * hops[node]
-        precision[outbreak] = 0.0 if outranks(top, top_tiebreak, own, own_tiebreak) else 1 / best
+        precision[outbreak] = found / best
         rank[outbreak], distance[outbreak], unscored[outbreak] = (
             nodes - beaten,
             best_hops / best,

@@ -2,7 +2,8 @@
 
 A route's next step goes to the first neighbour, in the adjacency's order, that is one hop nearer. To tell
 which are nearer it is enough to know distances modulo 3, so all routes take two bits a node and observer.
-They are unfolded into signposts only at the nodes that are visited.
+They are unfolded into signposts only at the nodes that are visited. Along a directed edge the distance may
+grow by any amount, so there each slot keeps the observers that it leads to: one bit a slot and observer.
 """
 
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ import numpy as np
 
 from estimators.errors import InputError
 from estimators.graph.adjacency import Adjacency
-from estimators.graph.bits import EMPTY, ONE, WORD, set_bytes
+from estimators.graph.bits import EMPTY, HALF, ONE, WORD, set_bytes
+from estimators.graph.network import Network
 from estimators.graph.waves import advance, start_wave
 from estimators.jit import borrowing, inlined, kernel
 from estimators.memory import check_memory
@@ -19,6 +21,7 @@ from estimators.memory import check_memory
 MAX_SIGNPOST_WORDS = 2**26  # 512 MB; past it the signposts are thrown away and made again as needed
 
 _WORD, _HEADER_WORDS, _ARM_WORDS = np.uint64(WORD), np.uint64(8), np.uint64(3)
+_NO_ARROWS = np.empty((0, 0), np.uint64)
 _LARGEST_SIGNPOST = 8 + 3 * (WORD + 1)
 
 
@@ -36,6 +39,9 @@ class Routes(NamedTuple):
     """(nodes,): which observer a node is, or the number of observers."""
     residues: np.ndarray
     """(groups, nodes, 2): the observers whose distance is 1, and 2, modulo 3."""
+    arrows: np.ndarray
+    """(groups, slots) on a directed network: the observers whose route takes a slot. Otherwise it is empty.
+    With it, `residues` holds the observers that a node has a path to, and nothing."""
     chain_ends: np.ndarray
     """(slots,): where a slot leads once nodes of degree 2 are passed, with the hops in the upper half."""
     group_bits: np.uint64
@@ -45,31 +51,35 @@ class Routes(NamedTuple):
     """Its first word counts the words in use."""
 
 
-def find_routes(adjacency: Adjacency, observers: np.ndarray, *, everywhere: bool = False) -> Routes:
+def find_routes(network: Network, observers: np.ndarray, *, everywhere: bool = False) -> Routes:
     """Routes to distinct observers in a connected network. `everywhere`: all nodes will be visited."""
-    nodes, slots = len(adjacency.offsets) - 1, len(adjacency.neighbours)
-    _check_size(nodes, len(observers))
+    adjacency, nodes, slots = network.adjacency, network.nodes, len(network.adjacency.neighbours)
+    _check_size(nodes, slots * network.directed, len(observers))
     observer_at = np.full(nodes, len(observers), np.uint32)
     observer_at[observers] = np.arange(len(observers))
-    residues = _distances_modulo_3(adjacency, observers)
+    if network.directed:
+        residues, arrows = _arrows(network.backward, adjacency, observers)
+        chain_ends = ONE << HALF | adjacency.neighbours
+    else:
+        residues, arrows = _distances_modulo_3(adjacency, observers), _NO_ARROWS
+        chain_ends = _chain_ends(adjacency, observer_at < len(observers))
     all_signposts = len(residues) * (int(_HEADER_WORDS) * nodes + int(_ARM_WORDS) * slots)
     signposts = np.empty(1 + min(all_signposts, MAX_SIGNPOST_WORDS) + _LARGEST_SIGNPOST, np.uint64)
     signposts[0] = 1
-    chain_ends = _chain_ends(adjacency, observer_at < len(observers))
     group_bits = (len(residues) - 1).bit_length()
     signpost_at = np.zeros(nodes << group_bits, np.uint32)
     routes = Routes(
-        adjacency, observer_at, residues, chain_ends, np.uint64(group_bits), signpost_at, signposts
+        adjacency, observer_at, residues, arrows, chain_ends, np.uint64(group_bits), signpost_at, signposts
     )
     if everywhere and all_signposts <= MAX_SIGNPOST_WORDS:
         _make_all_signposts(routes)
     return routes
 
 
-def _check_size(nodes: int, observers: int) -> None:
+def _check_size(nodes: int, arrows: int, observers: int) -> None:
     groups, job = -(-observers // WORD), f"routing {nodes:,} nodes to {observers:,} observers"
     mend = "use fewer observers, or pearson, which keeps no routes"
-    check_memory(24 * nodes * groups, job, mend)
+    check_memory((24 * nodes + 8 * arrows) * groups, job, mend)
     if nodes << (groups - 1).bit_length() >= 2**32:
         raise InputError(f"{job} is past the limit of about 10¹¹ pairs; {mend}")
 
@@ -83,11 +93,33 @@ def _distances_modulo_3(adjacency: Adjacency, observers: np.ndarray) -> np.ndarr
         wave = start_wave(nodes, origins)
         size, distance = len(origins), 0
         while size:
-            size, distance = advance(adjacency, wave, size), distance + 1
+            size, distance = advance(adjacency, adjacency, wave, size), distance + 1
             if distance % 3:
                 for entry in range(size):
                     residues[group, wave.nodes[entry], distance % 3 - 1] |= wave.bits[entry]
     return residues
+
+
+@kernel
+def _arrows(backward: Adjacency, forward: Adjacency, observers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """When the search from an observer first reaches a node, any neighbour that it has reached is nearer."""
+    offsets, neighbours = forward
+    nodes, groups = len(offsets) - 1, (len(observers) + WORD - 1) // WORD
+    reached, arrows = np.zeros((groups, nodes, 2), np.uint64), np.zeros((groups, len(neighbours)), np.uint64)
+    for group in range(groups):
+        origins = observers[group * WORD : (group + 1) * WORD]
+        wave, size = start_wave(nodes, origins), len(origins)
+        while size:
+            for entry in range(size):
+                reached[group, wave.nodes[entry], 0] |= wave.bits[entry]
+            size = advance(backward, forward, wave, size)
+            for entry in range(size):
+                node, unrouted = wave.nodes[entry], wave.bits[entry]
+                for slot in range(offsets[node], offsets[node + 1]):
+                    nearer = unrouted & reached[group, neighbours[slot], 0]
+                    arrows[group, slot] |= nearer
+                    unrouted ^= nearer
+    return reached, arrows
 
 
 @kernel
@@ -115,6 +147,13 @@ def own_bit(routes: Routes, group: Any, node: Any) -> Any:
     return np.uint64(observer // _WORD == group) << (observer % _WORD)
 
 
+@inlined
+def routed_from(routes: Routes, group: Any, node: Any) -> Any:
+    """The group's observers to which a node has a route of one hop or more."""
+    reachable = routes.residues[group, node, 0] if len(routes.arrows) else ~EMPTY
+    return reachable & ~own_bit(routes, group, node)
+
+
 @borrowing
 def make_signpost(routes: Routes, place: Any) -> Any:
     """Unfold one node's routes to one group of observers, and return where the signpost starts."""
@@ -131,8 +170,11 @@ def make_signpost(routes: Routes, place: Any) -> Any:
     at_0, unrouted = ~(at_1 | at_2), ~EMPTY
     for position in range(offsets[node], offsets[node + ONE]):
         slot = np.uint64(position)
-        next_1, next_2 = residues[neighbours[slot], 0], residues[neighbours[slot], 1]
-        nearer = unrouted & ((at_1 & ~(next_1 | next_2)) | (at_2 & next_1) | (at_0 & next_2))
+        if len(routes.arrows):
+            nearer = routes.arrows[group, slot]
+        else:
+            next_1, next_2 = residues[neighbours[slot], 0], residues[neighbours[slot], 1]
+            nearer = unrouted & ((at_1 & ~(next_1 | next_2)) | (at_2 & next_1) | (at_0 & next_2))
         unrouted ^= nearer
         end = routes.chain_ends[slot]
         signposts[arm] = nearer

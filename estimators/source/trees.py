@@ -6,7 +6,7 @@ import numpy as np
 
 from estimators.graph.bits import EMPTY, HALF, ONE, WORD, lowest_bit
 from estimators.jit import borrowing, kernel
-from estimators.source.routes import Routes, make_signpost, own_bit
+from estimators.source.routes import Routes, make_signpost, routed_from
 
 _TWO, _THREE, _FOUR, _EIGHT = (np.uint64(number) for number in (2, 3, 4, 8))
 
@@ -49,7 +49,7 @@ def grow_tree(routes: Routes, targets: np.ndarray, candidate: Any, tree: Tree) -
     node, link, vertex_at, parties, moves = tree
     node[0], size, used, group_bits = candidate, ONE, EMPTY, routes.group_bits
     for group in range(np.uint64(len(targets))):
-        parties[used] = targets[group] & ~own_bit(routes, group, node[0])
+        parties[used] = targets[group] & routed_from(routes, group, node[0])
         parties[used + ONE] = (node[0] << group_bits | group) << HALF
         used += _TWO * np.uint64(parties[used] != EMPTY)
 

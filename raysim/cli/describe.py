@@ -14,6 +14,12 @@ from raysim.terminal import printable
 def network_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options of `read_network`, for every command that reads a network file."""
     for option in (
+        click.option("--reverse", is_flag=True, help="Direct the edges against the file, as for followers."),
+        click.option(
+            "--directed/--undirected",
+            default=None,
+            help="Whether edges have a direction.  [default: as the file says]",
+        ),
         click.option("--labels", metavar="NAME", help="The node attribute that holds the nodes' labels."),
         click.option("--header/--no-header", default=None, help="Whether an edge list starts with a header."),
         click.option("--columns", metavar="A,B", help="An edge list's two ends, by name or number from 1."),
@@ -31,7 +37,7 @@ def network(file: str, form: str, plot: Path | None, **reading: Any) -> None:
     """Show what is read from a network file.
 
     FILE is an edge list (text, CSV, xlsx or Parquet), or Matrix Market, GML, GraphML, GEXF or Pajek, plain
-    or compressed. Direction, loops and repeated edges are dropped, and counted.
+    or compressed. Loops and repeated edges are dropped, and counted.
     """
     from raysim.files.networks import describe_dropped, read_network
 
@@ -40,20 +46,22 @@ def network(file: str, form: str, plot: Path | None, **reading: Any) -> None:
     facts = {
         "nodes": read.nodes,
         "edges": read.edges,
+        "directed": read.directed,
         "lcc_nodes": largest.nodes,
         "lcc_edges": largest.edges,
         "components": int(read.components.max()) + 1,
-        "isolated_nodes": int((read.degrees == 0).sum()),
+        "isolated_nodes": int((read.degrees + read.in_degrees == 0).sum()),
         "dropped": read.dropped._asdict(),
     }
     if form == "json":
         click.echo(json.dumps(facts, indent=2))
     else:
         labels = ", ".join(map(printable, read.labels[:5].tolist())) + ", ..." * (read.nodes > 5)
+        largest_degrees = f"{read.degrees.max():,}" + f" out and {read.in_degrees.max():,} in" * read.directed
         click.echo(
             f"nodes              {read.nodes:,}\n"
-            f"edges              {read.edges:,}\n"
-            f"degree             mean {2 * read.edges / read.nodes:.2f}, largest {read.degrees.max():,}\n"
+            f"edges              {read.edges:,}{', directed' * read.directed}\n"
+            f"degree             mean {read.degrees.mean():.2f}, largest {largest_degrees}\n"
             f"components         {facts['components']:,} (isolated nodes: {facts['isolated_nodes']:,})\n"
             f"largest component  {largest.nodes:,} nodes, {largest.edges:,} edges\n"
             f"labels             {labels}\n"

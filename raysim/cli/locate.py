@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from estimators.graph.network import Network
+    from estimators.observe.arrivals import Arrivals
     from estimators.source.location import Location
-    from raysim.files.arrivals import Arrivals
 
 logger = logging.getLogger(__name__)
 
@@ -155,14 +155,14 @@ def _checked_method(
 
     name = DEFAULT_METHOD if name is None else name
     method = find_method(name)
-    if beta is None and method.needs_beta:
+    if beta is None and method.needs_delays:
         raise InputError(
             f"--method {name} needs --beta, the chance of passing the rumour along an edge in one step; "
             f"give it, or use {DEFAULT_METHOD}, which needs none"
         )
     if check_nearest_observers(nearest_observers) and not method.uses_nearest_observers:
         logger.info("%s makes no use of --nearest-observers.", name)
-    if beta is not None and not (method.needs_beta or method.may_use_beta):
+    if beta is not None and not (method.needs_delays or method.may_use_beta):
         logger.info("%s makes no use of --beta.", name)
     if gamma is not None and not method.may_use_beta:
         logger.info("%s makes no use of --gamma.", name)
@@ -204,9 +204,10 @@ def _ranking(table: "pd.DataFrame") -> str:
 
 
 def _draw(path: Path, network: "Network", arrivals: "Arrivals", location: "Location", top: int) -> None:
+    from raysim.plots.outbreak_map import time_label_of
+
     best = location.table(top)
     best = best[best["score"] > float("-inf")]
-    dated = arrivals.times.origin is not None
     found = "Likeliest sources" if len(best) else "No source found"
     write_picture(
         path,
@@ -214,6 +215,6 @@ def _draw(path: Path, network: "Network", arrivals: "Arrivals", location: "Locat
         times=arrivals,
         candidates=best["node"].tolist(),
         ranks=best["rank"].tolist(),
-        time_label=f"days since {arrivals.times.describe_moment(0)}" if dated else "arrival time",
+        time_label=time_label_of(arrivals.times),
         title=f"{found} by {location.method} in {network.name}",
     )

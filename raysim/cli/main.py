@@ -17,6 +17,7 @@ from raysim.cli.plot import plot
 from raysim.cli.replay import replay
 from raysim.cli.report import report
 from raysim.cli.run import run
+from raysim.cli.simulate import simulate
 from raysim.cli.status import status
 from raysim.cli.summary import compare, summary
 
@@ -36,6 +37,7 @@ commands.add_command(plot)
 commands.add_command(report)
 commands.add_command(replay)
 commands.add_command(network)
+commands.add_command(simulate)
 commands.add_command(locate)
 commands.add_command(place)
 commands.add_command(infer)

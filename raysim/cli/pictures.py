@@ -16,16 +16,22 @@ logger = logging.getLogger(__name__)
 
 def _checked_picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     if path is not None and path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise click.UsageError(f"--plot is {str(path)!r}; give a file that ends in .png, .pdf or .svg")
+        raise click.UsageError(
+            f"{option.opts[0]} is {str(path)!r}; give a file that ends in .png, .pdf or .svg"
+        )
     return path
 
 
-plot_option = click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    callback=_checked_picture,
-    help="Draw the network to this PNG, PDF or SVG file.",
-)
+def picture_option(name: str, subject: str) -> Callable[..., Any]:
+    return click.option(
+        name,
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        callback=_checked_picture,
+        help=f"Draw {subject} to this PNG, PDF or SVG file.",
+    )
+
+
+plot_option = picture_option("--plot", "the network")
 
 
 def write_picture(path: Path, network: "Network", **marks: Any) -> None:

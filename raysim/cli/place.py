@@ -43,7 +43,7 @@ def place(
 
     NETWORK is any file that `raysim network` reads. Nodes are listed in the order chosen, each with what the
     observers so far achieve: the share of nodes within one hop of one (coverage), and the mean hops to the
-    nearest (mean_distance).
+    nearest (mean_distance). On a directed network, reach is the share of nodes with a path to one.
     """
     import estimators
     from estimators.placement.methods import DEFAULT_PLACEMENT, check_placement
@@ -56,9 +56,16 @@ def place(
     if form == "csv":
         click.echo(csv_text(table).encode(), nl=False)
     else:
-        columns = {name: table[name].map("{:.3f}".format) for name in ("coverage", "mean_distance")}
+        columns = {
+            name: table[name].map("{:.3f}".format)
+            for name in ("coverage", "mean_distance", "reach")
+            if name in table
+        }
         columns = {"order": table.index + 1, **columns, "degree": table["degree"], "node": table["node"]}
-        click.echo(f"{method}: {budget:,} of {network.nodes:,} nodes.\n\n{in_columns(columns, right=4)}")
+        click.echo(
+            f"{method}: {budget:,} of {network.nodes:,} "
+            f"nodes.\n\n{in_columns(columns, right=len(columns) - 1)}"
+        )
     if plot:
         chosen, title = placement.observers, f"Observers by {method} in {network.name}"
         write_picture(plot, network, observers=chosen, candidates=chosen[:_NAMED], title=title)

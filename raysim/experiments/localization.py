@@ -1,47 +1,48 @@
-"""How well each locator finds a rumour's source."""
+"""How well each locator finds an outbreak's source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from estimators.errors import check_number, check_probability
-from estimators.placement.methods import check_placement
-from estimators.plugins import function_name
+from estimators.observe.sensors import Sensors
+from estimators.process.conditions import Conditions
+from estimators.process.rumour.model import Rumour
 from estimators.seeds.streams import Streams
 from estimators.source.location import Location
-from estimators.source.methods import check_method, check_nearest_observers, declared_version
+from estimators.source.methods import (
+    check_method,
+    check_nearest_observers,
+    declared_version,
+    find_method,
+    method_name,
+)
 from estimators.source.observations import Scores
 from estimators.source.ranking import ranks
 from raysim.analysis.charts import Chart
-from raysim.analysis.measures import Mean, Proportion, Quantile
-from raysim.engine.definition.experiment import Columns, Experiment, Parameter, Point
+from raysim.analysis.measures import Mean, Measure, Proportion, Quantile
+from raysim.engine.definition.experiment import Columns, Parameter, Point
 from raysim.engine.definition.replay import only_row
-from raysim.experiments.localization_batch import Batch, batch_of
+from raysim.experiments.localization_batch import batch_of
 from raysim.experiments.localization_trial import Trial
 from raysim.experiments.outbreak_replay import LocalizationReplay
-from raysim.experiments.rumour import RUMOUR_PARAMETERS, RUMOUR_TITLES, RUMOUR_VERSION, check_point
-from raysim.networks.erdos_renyi import ErdosRenyi
-
-MAX_TIMING_NOISE = 10**9
+from raysim.experiments.scene import NetworkChoice, Spreading
+from raysim.experiments.spreading import TINY, SpreadingExperiment, parameters_of, titles_of
 
 
-class Localization(Experiment):
-    """One outbreak from a uniformly drawn source, seen by some observers, and traced back."""
+class Localization(SpreadingExperiment):
+    """A network, a process on it, observers who report when it reaches them, and a locator that traces it."""
 
     name = "localization"
-    declared = RUMOUR_VERSION | {"the experiment localization": "version 1"}
-    parameters = RUMOUR_PARAMETERS | {
-        "observer_density": Parameter(check_probability, 0.1),
-        "placement": Parameter(check_placement, "random"),
-        "timing_noise": Parameter(lambda name, value: check_number(name, value, 0, MAX_TIMING_NOISE), 0.0),
-        "missed_reports": Parameter(check_probability, 0.0),
+    declared: Mapping[str, str] = MappingProxyType({"the experiment localization": "version 1"})
+    parameters = parameters_of(Sensors) | {
         "nearest_observers": Parameter(lambda _, value: check_nearest_observers(value), None),
         "methods": Parameter(
             check_method, ("lptv", "gmla", "pearson"), label="method", declared=declared_version
         ),
     }
-    shared = ("network",)
-    measures = (
+    measures: Sequence[Measure] = (
         Proportion("precision"),
         Quantile("rank", 0.95, name="css95", lowest=1, ceiling="nodes"),
         Mean("error_distance", lowest=0),
@@ -50,10 +51,7 @@ class Localization(Experiment):
         Mean("reports", lowest=0),
     )
     charts = (Chart("precision"), Chart("css95", log_y=True))
-    titles = RUMOUR_TITLES | {
-        "observer_density": "observer density ρ",
-        "timing_noise": "timing noise σ (steps)",
-        "missed_reports": "missed reports",
+    titles = titles_of(Sensors) | {
         "nearest_observers": "nearest observers K₀",
         "css95": "0.95-CSS",
         "error_distance": "hops from the source",
@@ -62,26 +60,31 @@ class Localization(Experiment):
     }
 
     def check(self, point: Point) -> None:
-        check_point(point)
+        super().check(point)
+        method, name = find_method(point["method"]), method_name(point["method"])
+        if hasattr(point["network"], "timed"):
+            method.check_network(name, point["network"])
+        method.check_process(name, self.spreading_of(point).process)
 
-    def prepare(self, points: Sequence[Point]) -> Batch:
-        return batch_of(points)
+    def prepare(self, points: Sequence[Point]) -> Any:
+        return batch_of(self.network_of(points[0]), points, list(map(self.spreading_of, points)))
 
-    def run(self, streams: Streams, batch: Batch) -> Columns:
-        return Trial(streams, batch).columns
+    def run(self, streams: Streams, batch: Any) -> Columns:
+        return self._trial(streams, batch).columns
 
     def replay(self, streams: Streams, point: Point) -> LocalizationReplay:
-        trial, method = Trial(streams, self.prepare([point])), point["method"]
+        trial = self._trial(streams, self.prepare([point]))
         labels = trial.network.labels
         scores = trial.scores or Scores(np.full((1, len(labels)), -np.inf))
         reports = zip(labels[trial.reports.observers].tolist(), trial.reports.times[0].tolist(), strict=True)
         return LocalizationReplay(
             row=only_row(trial.columns),
-            outbreak=trial.scene.outbreak,
-            rates=trial.scene.rates,
+            outbreak=trial.outbreak,
+            process=trial.reports.process,
+            draws=trial.scene.draws,
             reports=dict(reports),
             location=Location(
-                method=function_name(method) if callable(method) else method,
+                method=method_name(point["method"]),
                 labels=labels,
                 scores=scores.values[0],
                 ranks=ranks(scores),
@@ -89,12 +92,17 @@ class Localization(Experiment):
         )
 
     def warm_up(self, points: Sequence[Point]) -> None:
+        super().warm_up(points)
         defaults = {name: parameter.default for name, parameter in self.parameters.items()}
-        tiny = defaults | {"network": ErdosRenyi(4, 3), "observer_density": 1.0}
         used = {point["method"] for point in points if isinstance(point["method"], str)}
-        batch = [tiny | {"method": method, "beta": beta} for method in used for beta in (0.5, 0.9)]
+        # Two outbreaks for each, since one alone is scored by other code.
+        batch = [defaults | {"observer_density": 1.0, "method": method} for method in used for _ in range(2)]
+        spreadings = [Spreading(Rumour(beta), Conditions()) for _ in used for beta in (0.5, 0.9)]
         if batch:
-            self.run(Streams(0, 0), self.prepare(batch))
+            Trial(Streams(0, 0), batch_of(NetworkChoice(TINY), batch, spreadings))
+
+    def _trial(self, streams: Streams, batch: Any) -> Trial:
+        return Trial(streams, batch)
 
 
 localization = Localization()

@@ -6,71 +6,63 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.source.edge_rates import WEIGHTS
-from estimators.source.methods import Method, find_method
+from estimators.observe.sensors import Sensors
+from estimators.source.methods import Method, find_method, method_name
+from estimators.source.observations import Options
 from raysim.engine.definition.experiment import Point
-from raysim.experiments.rumour import model_of
-from raysim.spreading.model import Model
+from raysim.experiments.scene import NetworkChoice, Spreading
 
 
 class Lanes(NamedTuple):
     """The distinct inputs that some locators are to score, and the rows that each locator's results fill."""
 
     outbreaks: np.ndarray
-    nearest_observers: np.ndarray
-    """0 for the default."""
+    options: list[Options]
+    fewest_reports: int
     uses: list[tuple[Method, np.ndarray, np.ndarray]]
     """A locator, the rows of the batch that it fills, and the lane of each."""
 
 
-class Watch(NamedTuple):
-    """The rows of a batch that have the same observers, and the distinct outbreaks as those report them."""
+class ObserverGroup(NamedTuple):
+    """Rows that have the same observers, sources and use of weights, and their distinct outbreaks."""
 
-    placement: Any
-    density: float
-    models: list[Model]
-    timing_noise: np.ndarray | None
-    """(outbreaks, 1), or None if all are 0."""
-    missed_reports: np.ndarray | None
+    outbreaks: list[tuple[Spreading, Sensors]]
     rows: np.ndarray
     outbreak_of_row: np.ndarray
     lanes: list[Lanes]
 
 
 class Batch(NamedTuple):
-    network: Any
+    network: NetworkChoice
     rows: int
-    watches: list[Watch]
+    groups: list[ObserverGroup]
+    methods: dict[str, Method]
 
 
-def batch_of(points: Sequence[Point]) -> Batch:
+def batch_of(network: NetworkChoice, points: Sequence[Point], spreadings: Sequence[Spreading]) -> Batch:
     by_observers = defaultdict(list)
-    for row, point in enumerate(points):
-        weights = point["weighted"], point["beta"] == WEIGHTS  # a locator is told one set of edge rates
-        by_observers[_key(point["placement"]), point["observer_density"], weights].append(row)
-    return Batch(points[0]["network"], len(points), [_watch(rows, points) for rows in by_observers.values()])
+    for row, (point, (process, conditions)) in enumerate(zip(points, spreadings, strict=True)):
+        observers = _key(point["placement"]), point["observer_density"]
+        weights = process.weighted, process.weights_are_chances
+        by_observers[observers, weights, conditions.source, conditions.sources].append(row)
+    groups = [_group(rows, points, spreadings) for rows in by_observers.values()]
+    used = {_key(point["method"]): point["method"] for point in points}.values()
+    return Batch(network, len(points), groups, {method_name(method): find_method(method) for method in used})
 
 
-def _watch(rows: list[int], points: Sequence[Point]) -> Watch:
-    outbreaks: dict[tuple[Model, float, float], int] = {}
-    outbreak_of_row = [
-        outbreaks.setdefault(
-            (model_of(point), point["timing_noise"], point["missed_reports"]), len(outbreaks)
-        )
-        for point in map(points.__getitem__, rows)
-    ]
-    models, *faults = zip(*outbreaks, strict=True)
-    noise, missed = (np.array(levels)[:, None] if any(levels) else None for levels in faults)
-    first, lanes = points[rows[0]], _lanes(dict(zip(rows, outbreak_of_row, strict=True)), points)
-    return Watch(
-        placement=first["placement"],
-        density=first["observer_density"],
-        models=list(models),
-        timing_noise=noise,
-        missed_reports=missed,
-        rows=np.array(rows),
-        outbreak_of_row=np.array(outbreak_of_row),
-        lanes=lanes,
+def _group(rows: list[int], points: Sequence[Point], spreadings: Sequence[Spreading]) -> ObserverGroup:
+    numbers: dict[Any, int] = {}
+    outbreaks: list[tuple[Spreading, Sensors]] = []
+    outbreak_of_row = {}
+    for row in rows:
+        point = points[row]
+        key = spreadings[row], point["timing_noise"], point["missed_reports"]
+        if key not in numbers:
+            numbers[key] = len(outbreaks)
+            outbreaks.append((spreadings[row], Sensors(**{name: point[name] for name in Sensors.settings()})))
+        outbreak_of_row[row] = numbers[key]
+    return ObserverGroup(
+        outbreaks, np.array(rows), np.array([*outbreak_of_row.values()]), _lanes(outbreak_of_row, points)
     )
 
 
@@ -79,7 +71,7 @@ def _lanes(outbreak_of_row: dict[int, int], points: Sequence[Point]) -> list[Lan
     by_method = defaultdict(list)
     for row in outbreak_of_row:
         by_method[_key(points[row]["method"])].append(row)
-    lanes: dict[bytes, Lanes] = {}
+    lanes: dict[tuple[bytes, int], Lanes] = {}
     for rows in by_method.values():
         method = find_method(points[rows[0]]["method"])
         inputs = [
@@ -87,7 +79,11 @@ def _lanes(outbreak_of_row: dict[int, int], points: Sequence[Point]) -> list[Lan
             for row in rows
         ]
         distinct, lane_of_row = np.unique(inputs, axis=0, return_inverse=True)
-        shared = lanes.setdefault(distinct.tobytes(), Lanes(distinct[:, 0], distinct[:, 1], []))
+        options, fewest = (
+            [Options(nearest or None) for nearest in distinct[:, 1].tolist()],
+            method.fewest_reports,
+        )
+        shared = lanes.setdefault((distinct.tobytes(), fewest), Lanes(distinct[:, 0], options, fewest, []))
         shared.uses.append((method, np.array(rows), lane_of_row.ravel()))
     return list(lanes.values())
 

@@ -6,96 +6,86 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.graph.distances import hops_from
-from estimators.placement.methods import choose_observers
+from estimators.process.interface import Knowledge, Process
+from estimators.seeds.cache import SharedDraws
 from estimators.seeds.streams import Streams
-from estimators.source.edge_rates import contacts_of
-from estimators.source.methods import default_nearest_observers
 from estimators.source.observations import Observations, Scores, since_first_report
 from estimators.source.ranking import quality
-from raysim.experiments.localization_batch import Batch, Lanes, Watch
-from raysim.experiments.rumour import Scene
-from raysim.spreading.model import Model
-from raysim.spreading.rumour import final_size
+from raysim.experiments.localization_batch import Batch, Lanes, ObserverGroup
+from raysim.experiments.scene import Scene
 
 _MAX_LANES, _MAX_SCORES = 64, 2**22
 """Outbreaks are scored side by side, but only so many, and only so many scores are held at once."""
 
 
 class Reports(NamedTuple):
-    """What one set of observers tells of several outbreaks."""
+    """What one set of observers tells of several outbreaks from the same sources."""
 
     observers: np.ndarray
     times: np.ndarray
     """(outbreaks, observers); NaN where there is no report."""
     counts: np.ndarray
-    beta: np.ndarray
-    """What the locators are told of each outbreak."""
-    models: list[Model]
-    contacts: np.ndarray | None
-    """The network's weights, if the outbreaks used them. Rates that were drawn at random stay unknown."""
+    starts: np.ndarray
+    knowledge: list[Knowledge]
+    process: Process
+    """Any of theirs. All use the weights alike."""
 
 
 class Trial:
-    """`columns` holds the batch's rows. The latest `reports` and `scores` stay, for a replay to show."""
+    """`columns` holds the batch's rows. The latest `outbreak`, `reports` and `scores` stay, for a replay."""
 
     def __init__(self, streams: Streams, batch: Batch) -> None:
         self.streams, self.scene = streams, Scene(batch.network, streams)
         self.network, nodes = self.scene.network, self.scene.network.nodes
-        self.hops = hops_from(self.network.adjacency, self.scene.source)
-        # These are the values when all nodes tie, as they do with fewer than two reports.
+        for name, method in batch.methods.items():  # what a user's function returns is not known before
+            method.check_network(name, self.network)
+        self._draws = SharedDraws(*streams)
         self.columns = {
-            "precision": np.full(batch.rows, 1 / nodes),
+            "precision": np.empty(batch.rows),
             "rank": np.full(batch.rows, nodes),
-            "error_distance": np.full(batch.rows, self.hops.mean()),
+            "error_distance": np.empty(batch.rows),
             "unscored": np.ones(batch.rows, bool),
             "size": np.empty(batch.rows),
             "reports": np.empty(batch.rows, np.int64),
             "nodes": np.full(batch.rows, nodes),
         }
         self.scores: Scores | None = None
-        for watch in batch.watches:
-            self.reports = self._report(watch, self._observers(watch))
-            for lanes in watch.lanes:
+        for group in batch.groups:
+            self.reports, self.sources = self._report(group), self.outbreak.source_indices
+            self._hops = hops_from(self.network, self.sources)
+            # The values when all nodes tie, as they do with too few reports.
+            self.columns["precision"][group.rows] = len(self.sources) / nodes
+            self.columns["error_distance"][group.rows] = self._hops.mean()
+            for lanes in group.lanes:
                 self._locate(self.reports, lanes)
 
-    def _observers(self, watch: Watch) -> np.ndarray:
-        """The stream starts afresh, so a denser set of random observers contains every sparser one."""
-        rng = (self.streams.rng_for_user if callable(watch.placement) else self.streams.rng)("observers")
-        count = round(watch.density * self.network.nodes)
-        return np.sort(choose_observers(watch.placement, self.network, count, rng))
-
-    def _report(self, watch: Watch, observers: np.ndarray) -> Reports:
-        outbreaks, nodes = len(watch.models), self.network.nodes
-        times, sizes, beta = np.empty((outbreaks, len(observers))), np.empty(outbreaks), np.empty(outbreaks)
-        for outbreak, model in enumerate(watch.models):
-            arrival_times = self.scene.spread(model)
-            times[outbreak], sizes[outbreak] = arrival_times[observers], final_size(arrival_times)
-            beta[outbreak] = self.scene.known_beta(model)
-        # Every node has its own draw, so it errs alike at all levels and under all placements.
-        if watch.timing_noise is not None:
-            times += watch.timing_noise * self.streams.rng("timing noise").standard_normal(nodes)[observers]
-        if watch.missed_reports is not None:
-            times[self.streams.rng("missed reports").random(nodes)[observers] < watch.missed_reports] = np.nan
+    def _report(self, group: ObserverGroup) -> Reports:
+        observers = group.outbreaks[0][1].observers(self.network, self._draws)
+        times, knowledge = np.empty((len(group.outbreaks), len(observers))), []
+        sizes, starts = np.empty((2, len(times)))
+        for index, (spreading, sensors) in enumerate(group.outbreaks):
+            self.outbreak = outbreak = self.scene.spread(spreading)
+            times[index] = sensors.report(outbreak.arrival_times, observers, self._draws)
+            sizes[index], starts[index] = outbreak.size, outbreak.start
+            knowledge.append(spreading.process.knowledge(self.network, self.scene.draws))
         counts = np.count_nonzero(~np.isnan(times), axis=1)
-        self.columns["size"][watch.rows] = sizes[watch.outbreak_of_row]
-        self.columns["reports"][watch.rows] = counts[watch.outbreak_of_row]
-        model = watch.models[0]
-        contacts = contacts_of(self.network, as_chances=not model.weighted) if model.needs_weights else None
-        return Reports(observers, times, counts, beta, watch.models, contacts)
+        self.columns["size"][group.rows] = sizes[group.outbreak_of_row]
+        self.columns["reports"][group.rows] = counts[group.outbreak_of_row]
+        return Reports(observers, times, counts, starts, knowledge, spreading.process)
 
     def _locate(self, reports: Reports, lanes: Lanes) -> None:
-        nodes = self.network.nodes
-        usable = np.flatnonzero(reports.counts[lanes.outbreaks] >= 2)
-        width = min(max(_MAX_SCORES // nodes, 1), _MAX_LANES)
+        usable = np.flatnonzero(reports.counts[lanes.outbreaks] >= lanes.fewest_reports)
+        width = min(max(_MAX_SCORES // self.network.nodes, 1), _MAX_LANES)
         for chosen in (usable[start : start + width] for start in range(0, len(usable), width)):
-            outbreaks, nearest = lanes.outbreaks[chosen], lanes.nearest_observers[chosen]
+            outbreaks = lanes.outbreaks[chosen]
             observations = Observations(
                 network=self.network,
                 observers=reports.observers,
                 times=since_first_report(reports.times[outbreaks]),
-                beta=reports.beta[outbreaks],
-                nearest_observers=np.where(nearest, nearest, default_nearest_observers(nodes)),
-                contacts=reports.contacts,
+                knowledge=[reports.knowledge[outbreak] for outbreak in outbreaks.tolist()],
+                weights=reports.process.weights_on(self.network),
+                as_chances=reports.process.weights_are_chances,
+                options=[lanes.options[lane] for lane in chosen.tolist()],
                 fresh_rng=functools.partial(self.streams.rng_for_user, "locator"),
             )
             self._judge(observations, lanes, chosen)
@@ -107,5 +97,5 @@ class Trial:
             scored = position[lane_of_row]
             filled, lane = rows[scored >= 0], scored[scored >= 0]
             self.scores = method.score(observations)
-            for name, values in quality(self.scores, self.hops)._asdict().items():
+            for name, values in quality(self.scores, self.sources, self._hops)._asdict().items():
                 self.columns[name][filled] = values[lane]

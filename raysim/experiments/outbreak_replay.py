@@ -1,4 +1,4 @@
-"""What lay behind one row of a rumour experiment."""
+"""What lay behind one row of an experiment on outbreaks."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
-from estimators.rumour.run import Rates
-from estimators.source.locate import Location
+from estimators.process.interface import Process
+from estimators.process.outbreak import Outbreak
+from estimators.process.rumour.model import Rumour
+from estimators.process.rumour.rates import Rates
+from estimators.seeds.cache import SharedDraws
+from estimators.source.location import Location
 from raysim.engine.definition.replay import Replay
-from raysim.spreading.rumour import Outbreak
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,10 +25,16 @@ _CANDIDATES = 5
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutbreakReplay(Replay):
-    """A row of `rumour_size`. Arrays are in the order of the network's nodes."""
+    """A row of `rumour_size` or `outbreak_curves`. Arrays are in the order of the network's nodes."""
 
     outbreak: Outbreak
-    rates: Rates
+    process: Process
+    draws: SharedDraws
+
+    @property
+    def rates(self) -> Rates | None:
+        """Those that a rumour had on each edge and node. None for another process."""
+        return self.process.rates(self.network, self.draws) if isinstance(self.process, Rumour) else None
 
     @property
     def network(self) -> Network:
@@ -37,15 +47,11 @@ class OutbreakReplay(Replay):
 
     @property
     def arrival_times(self) -> np.ndarray:
-        """The true times: 0 for the source, NaN for never."""
+        """The true times, with NaN for never."""
         return self.outbreak.arrival_times
 
     def describe(self) -> str:
-        reached = self.arrival_times[~np.isnan(self.arrival_times)]
-        return (
-            f"The rumour began at node {self.source} and had reached {len(reached):,} of "
-            f"{self.network.nodes:,} nodes by step {reached.max():,.0f}."
-        )
+        return self.outbreak.describe("rumour" if isinstance(self.process, Rumour) else "outbreak")
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
         import pandas as pd
@@ -53,10 +59,11 @@ class OutbreakReplay(Replay):
         tails, heads, slots = self.network.edge_list()
         edges = pd.DataFrame({"source": self.network.labels[tails], "target": self.network.labels[heads]})
         nodes = self.outbreak.table()
-        if isinstance(self.rates.beta, np.ndarray):
-            edges["beta"] = self.rates.beta[slots]
-            nodes["alpha"], nodes["gamma"] = self.rates.alpha, self.rates.gamma
-        return {"edges": edges, "nodes": nodes}
+        if (rates := self.rates) and isinstance(rates.beta, np.ndarray):
+            edges["beta"] = rates.beta[slots]
+            nodes["alpha"], nodes["gamma"] = rates.alpha, rates.gamma
+        contacts = {"contacts": self.network.table()} if isinstance(self.network, Contacts) else {}
+        return {"edges": edges, "nodes": nodes, "curves": self.outbreak.curves()} | contacts
 
     def draw(self) -> "Figure":
         from raysim.plots.outbreak_map import draw_outbreak

@@ -1,63 +1,43 @@
-"""How far a rumour gets."""
+"""How far an outbreak gets."""
 
 from collections.abc import Sequence
-from typing import Any
+from types import MappingProxyType
 
 import numpy as np
 
 from estimators.seeds.streams import Streams
 from raysim.analysis.measures import Mean
-from raysim.engine.definition.experiment import Columns, Experiment, Point
+from raysim.engine.definition.experiment import Columns, Point
 from raysim.engine.definition.replay import only_row
 from raysim.experiments.outbreak_replay import OutbreakReplay
-from raysim.experiments.rumour import (
-    RUMOUR_PARAMETERS,
-    RUMOUR_TITLES,
-    RUMOUR_VERSION,
-    Scene,
-    check_point,
-    model_of,
-)
-from raysim.networks.erdos_renyi import ErdosRenyi
-from raysim.spreading.model import Model
-from raysim.spreading.rumour import final_size
+from raysim.experiments.scene import NetworkChoice, Scene, Spreading
+from raysim.experiments.spreading import SpreadingExperiment
 
 
-class RumourSize(Experiment):
-    """The share of the largest component that one outbreak reaches, from a uniformly drawn source."""
+class RumourSize(SpreadingExperiment):
+    """The share of the largest component that one outbreak of any process reaches."""
 
     name = "rumour_size"
-    declared = RUMOUR_VERSION | {"the experiment rumour_size": "version 1"}
-    parameters = RUMOUR_PARAMETERS
-    shared = ("network",)
+    declared = MappingProxyType({"the experiment rumour_size": "version 1"})
+    parameters = MappingProxyType({})
     measures = (Mean("size", lowest=0, highest=1),)
-    titles = RUMOUR_TITLES
 
-    def check(self, point: Point) -> None:
-        check_point(point)
+    def prepare(self, points: Sequence[Point]) -> tuple[NetworkChoice, list[Spreading]]:
+        return self.network_of(points[0]), list(map(self.spreading_of, points))
 
-    def prepare(self, points: Sequence[Point]) -> tuple[Any, list[Model]]:
-        return points[0]["network"], list(map(model_of, points))
-
-    def run(self, streams: Streams, batch: tuple[Any, list[Model]]) -> Columns:
-        network, models = batch
-        return _sizes(Scene(network, streams), models)
+    def run(self, streams: Streams, batch: tuple[NetworkChoice, list[Spreading]]) -> Columns:
+        scene = Scene(batch[0], streams)
+        return _columns(scene, [scene.spread(spreading).size for spreading in batch[1]])
 
     def replay(self, streams: Streams, point: Point) -> OutbreakReplay:
-        scene = Scene(point["network"], streams)
-        row = only_row(_sizes(scene, [model_of(point)]))
-        return OutbreakReplay(row=row, outbreak=scene.outbreak, rates=scene.rates)
-
-    def warm_up(self, points: Sequence[Point]) -> None:
-        defaults = {name: parameter.default for name, parameter in self.parameters.items()}
-        self.run(Streams(0, 0), self.prepare([defaults | {"network": ErdosRenyi(4, 3), "beta": 0.5}]))
+        scene, spreading = Scene(self.network_of(point), streams), self.spreading_of(point)
+        outbreak = scene.spread(spreading)
+        row = only_row(_columns(scene, [outbreak.size]))
+        return OutbreakReplay(row=row, outbreak=outbreak, process=spreading.process, draws=scene.draws)
 
 
-def _sizes(scene: Scene, models: Sequence[Model]) -> Columns:
-    return {
-        "size": np.array([final_size(scene.spread(model)) for model in models]),
-        "nodes": np.full(len(models), scene.network.nodes),
-    }
+def _columns(scene: Scene, sizes: list[float]) -> Columns:
+    return {"size": np.array(sizes), "nodes": np.full(len(sizes), scene.network.nodes)}
 
 
 rumour_size = RumourSize()

@@ -4,50 +4,21 @@ import difflib
 import logging
 import os
 import unicodedata
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from estimators.errors import InputError
 from estimators.graph.network import Network
+from estimators.observe.arrivals import Arrivals
 from raysim.files.columns import Column
 from raysim.files.export import as_text
 from raysim.files.labels import label_key
 from raysim.files.tables import read_table
-from raysim.files.times import Times, read_times
+from raysim.files.times import read_times
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, eq=False)
-class Arrivals(Mapping[Hashable, float]):
-    """Each observer's label and time, as `estimators.locate` takes them. NaN is "watched, never reached".
-
-    `times` tells the unit, and turns a step such as "6h" into it.
-    """
-
-    by_label: dict[Hashable, float]
-    times: Times
-
-    def __getitem__(self, label: Hashable) -> float:
-        return self.by_label[label]
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self.by_label)
-
-    def __len__(self) -> int:
-        return len(self.by_label)
-
-    @property
-    def origin(self) -> Any:
-        """The earliest date, from which the times count days; None if they are plain numbers."""
-        return self.times.origin
-
-    @property
-    def reached(self) -> int:
-        return int(np.isfinite(list(self.values())).sum())
 
 
 def read_arrivals(
@@ -79,6 +50,12 @@ def read_arrivals(
     if len(first_rows) < len(table):
         logger.info("%s: %d rows repeat an earlier one.", table.source, len(table) - len(first_rows))
     return Arrivals({label: float(values[row]) for label, row in first_rows.items()}, times)
+
+
+def labels_named(option: str, texts: Sequence[str], network: Network) -> list[Hashable]:
+    """The network's own label for each value of a command's option."""
+    cells = pa.array([text.strip() for text in texts], pa.large_string())
+    return _labels(Column(option, cells, np.zeros(len(texts), int), ""), network)
 
 
 def _labels(nodes: Column, network: Network) -> list[Hashable]:

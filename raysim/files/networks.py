@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError
+from estimators.graph.convert import check_direction
 from estimators.graph.network import Dropped, Network
 from raysim.files.contents import Contents, read_contents
 from raysim.files.formats.edge_list import read_edge_list
@@ -52,16 +53,22 @@ def read_network(
     header: bool | None = None,
     labels: str | None = None,
     weights: bool | str | int = False,
+    directed: bool | None = None,
+    reverse: bool = False,
     name: str | None = None,
 ) -> Network:
     """Read an edge list, or a Matrix Market, GML, GraphML, GEXF or Pajek file, plain or compressed.
 
-    The network is simple and undirected; its `dropped` counts what that cost, and a notice says so.
+    The network is simple; its `dropped` counts what that cost, and a notice says so.
 
     columns: the two columns of an edge list that hold the ends, by name or by number from 1.
     header: whether an edge list's first row is a header, for a file that leaves it in doubt.
     labels: the node attribute that labels the nodes of a GML, GraphML, GEXF or Pajek file.
     weights: True to keep the edges' weights, or the column or attribute that holds them.
+    directed: by default a file keeps the direction that it declares, and one that declares none, as most
+        edge lists do, is undirected. True directs such a file's edges from their first end to their second.
+        False drops any direction.
+    reverse: direct the edges against the file, as a list of who follows whom needs.
     name: what results call the network; by default the file's name, without an ending such as `.txt.gz`.
     """
     if not isinstance(path, str | os.PathLike):
@@ -69,23 +76,40 @@ def read_network(
     ends = [part.strip() for part in columns.split(",")] if isinstance(columns, str) else columns
     if ends is not None and (not isinstance(ends, Sequence) or len(ends) != 2):
         raise InputError(f"--columns is {columns!r}; give two names or numbers, such as 2,3")
+    directed = check_direction(directed, reverse)
     options = Options(columns=ends, header=header, labels=labels, weights=weights)
 
     contents = read_contents(path)
     listing = _reader(contents, options)(contents, options)
     pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
-    network = Network.from_edges(
-        listing.labels,
-        listing.tails,
-        listing.heads,
-        weights=listing.weights,
-        name=name or _ENDING.sub("", contents.name) or contents.name,
+    network = _network_of(listing, directed, name or name_of_file(contents))
+    if any(network.dropped):
+        logger.warning("%s: dropped %s.", contents.source, describe_dropped(network.dropped))
+    if directed and not network.directed:
+        logger.warning("%s: every edge runs both ways, so the network is undirected.", contents.source)
+    elif directed is None and network.directed:
+        logger.info("%s declares a direction, which is kept; --undirected drops it.", contents.source)
+    return network.reversed() if reverse else network
+
+
+def name_of_file(contents: Contents) -> str:
+    return _ENDING.sub("", contents.name) or contents.name
+
+
+def _network_of(listing: Listing, directed: bool | None, name: str) -> Network:
+    tails, heads, weights = listing.tails, listing.heads, listing.weights
+    is_arc = (
+        np.broadcast_to(bool(directed) if listing.directed is None else listing.directed, len(tails)) != 0
     )
-    arcs = np.count_nonzero(listing.directed & (listing.tails != listing.heads))
-    dropped = network.dropped._replace(directed_edges=int(arcs))
-    if any(dropped):
-        logger.warning("%s: dropped %s.", contents.source, describe_dropped(dropped))
-    return dataclasses.replace(network, dropped=dropped)
+    arcs = int(np.count_nonzero(is_arc & (tails != heads)))
+    if directed is False or not arcs:
+        network = Network.from_edges(listing.labels, tails, heads, weights=weights, name=name)
+        return dataclasses.replace(network, dropped=network.dropped._replace(directed_edges=arcs))
+    # Among directed edges, an undirected one runs both ways.
+    both = np.flatnonzero(~is_arc & (tails != heads))
+    tails, heads = np.append(tails, heads[both]), np.append(heads, tails[both])
+    weights = None if weights is None else np.append(weights, weights[both])
+    return Network.from_edges(listing.labels, tails, heads, weights=weights, directed=True, name=name)
 
 
 def describe_dropped(dropped: Dropped) -> str:

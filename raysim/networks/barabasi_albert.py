@@ -6,11 +6,11 @@ import igraph
 
 from estimators.errors import InputError, check_integer
 from estimators.graph.network import MAX_NODES
-from raysim.networks.model import NetworkModel
+from raysim.networks.model import IgraphModel
 
 
 @dataclass(frozen=True)
-class BarabasiAlbert(NetworkModel):
+class BarabasiAlbert(IgraphModel):
     """Grown from a clique of m + 1. Each new node adds m = mean_degree / 2 links, drawn by degree."""
 
     nodes: int

@@ -6,11 +6,11 @@ import igraph
 
 from estimators.errors import check_integer, check_number
 from estimators.graph.network import MAX_NODES
-from raysim.networks.model import NetworkModel
+from raysim.networks.model import IgraphModel
 
 
 @dataclass(frozen=True)
-class ErdosRenyi(NetworkModel):
+class ErdosRenyi(IgraphModel):
     """G(n, M), with M = round(nodes × mean_degree / 2) edges."""
 
     nodes: int

@@ -18,6 +18,17 @@ _BYTES_A_NODE, _BYTES_AN_EDGE = 40, 190  # at the peak, when igraph hands its ed
 class NetworkModel(ABC):
     """A family of random networks. A sweep draws a new one for each realization."""
 
+    timed = False
+    weights = None
+
+    @abstractmethod
+    def draw(self, seed: int | np.random.Generator | None = None) -> Network:
+        """One network of the family, whole. Python's and NumPy's global generators are not touched."""
+
+
+class IgraphModel(NetworkModel):
+    """One that igraph generates."""
+
     _bytes_to_draw = 0
 
     def declare_size(self, nodes: int, edges: int) -> None:
@@ -30,7 +41,6 @@ class NetworkModel(ABC):
         """Make one graph with igraph, whose generator is already seeded."""
 
     def draw(self, seed: int | np.random.Generator | None = None) -> Network:
-        """One network of the family, whole. Python's and NumPy's global generators are not touched."""
         check_memory(self._bytes_to_draw, f"drawing {self}", "use fewer nodes or a lower degree")
         generator = random.Random(int(np.random.default_rng(seed).integers(2**63)))
         with _IGRAPH_GENERATOR:

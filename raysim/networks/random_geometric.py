@@ -7,11 +7,11 @@ import igraph
 
 from estimators.errors import check_integer, check_number
 from estimators.graph.network import MAX_NODES
-from raysim.networks.model import NetworkModel
+from raysim.networks.model import IgraphModel
 
 
 @dataclass(frozen=True)
-class RandomGeometric(NetworkModel):
+class RandomGeometric(IgraphModel):
     """Points drawn uniformly in the unit square, joined within the radius that gives `mean_degree`."""
 
     nodes: int

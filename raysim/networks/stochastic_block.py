@@ -8,13 +8,13 @@ import numpy as np
 
 from estimators.errors import InputError, check_integer, check_number, check_probability
 from estimators.graph.network import MAX_NODES
-from raysim.networks.model import NetworkModel
+from raysim.networks.model import IgraphModel
 
 MAX_BLOCKS = 1000
 
 
 @dataclass(frozen=True)
-class StochasticBlock(NetworkModel):
+class StochasticBlock(IgraphModel):
     """A node of block a and one of block b are joined with chance `probabilities[a][b]`.
 
     Nodes are numbered block by block.

@@ -7,11 +7,11 @@ import igraph
 
 from estimators.errors import InputError, check_integer, check_probability
 from estimators.graph.network import MAX_NODES
-from raysim.networks.model import NetworkModel
+from raysim.networks.model import IgraphModel
 
 
 @dataclass(frozen=True)
-class WattsStrogatz(NetworkModel):
+class WattsStrogatz(IgraphModel):
     """A ring of nodes joined to their `mean_degree` nearest, with each edge moved with chance `rewiring`."""
 
     nodes: int

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from estimators.graph.convert import as_network
+from estimators.process.outbreak import Outbreak
+from estimators.time_axis import TimeAxis
 from raysim.plots.style import COLOURS, paper_style
-from raysim.spreading.rumour import Outbreak
 
 MAX_DRAWN_NODES = 1500
 MAX_DRAWN_EDGES = 30_000
@@ -29,7 +30,7 @@ def draw_network(
     observers: Iterable[Hashable] | None = None,
     candidates: Sequence[Hashable] = (),
     ranks: Sequence[int] | None = None,
-    source: Hashable | None = None,
+    source: Any = None,
     infected_by: Mapping[Any, Hashable] | None = None,
     time_label: str = "arrival time",
     title: str | None = None,
@@ -37,8 +38,9 @@ def draw_network(
     """Draw a network. Nodes are given by their labels, and the same input gives the same picture.
 
     `times` colours the nodes that were reached. `observers` are squares, hollow if never reached; by default
-    they are the keys of `times`. `candidates` are ringed and named, best first, with their `ranks`. Of a
-    large network, only the part round the source or best candidate and on the way to the observers is drawn.
+    they are the keys of `times`. `candidates` are ringed and named, best first, with their `ranks`.
+    `source` is a label or a list of them. Directed edges have arrows. Of a large network, only the part round
+    the source or best candidate and on the way to the observers is drawn.
     """
     network = as_network(network)
     times = {} if times is None else dict(times)
@@ -46,13 +48,14 @@ def draw_network(
     arrival[network.positions(times)] = np.array(list(times.values()), float)
     watched = network.positions(times if observers is None else observers, role="observer")
     ringed = network.positions(candidates, role="candidate")
-    starred = network.positions([] if source is None else [source], role="source")
+    sources = source if isinstance(source, list) else [] if source is None else [source]
+    starred = network.positions(sources, role="source")
 
     marked = np.concatenate([starred, ringed, watched[np.argsort(arrival[watched], kind="stable")]])
     matrix = network.to_scipy()
-    drawn = _drawn_nodes(matrix, marked)
+    drawn = _drawn_nodes(matrix + matrix.T if network.directed else matrix, marked)
     edges = np.column_stack(matrix[drawn][:, drawn].nonzero())
-    edges = edges[edges[:, 0] < edges[:, 1]]
+    edges = edges[(edges[:, 0] < edges[:, 1]) | network.directed]
     places = np.full((network.nodes, 2), np.nan)
     places[drawn] = _layout(len(drawn), edges)
     size = float(np.clip(5000 / len(drawn), 7, 60))
@@ -65,13 +68,16 @@ def draw_network(
         axes.set_title(
             f"{_shortened(network.name, 60) if title is None else title} ({part}{network.nodes:,} nodes)"
         )
-        _draw_edges(axes, places[drawn][edges], "#808080", float(np.clip(200 / max(len(edges), 1), 0.1, 0.6)))
+        opacity = float(np.clip(200 / max(len(edges), 1), 0.1, 0.6))
+        _draw_edges(axes, places[drawn][edges], "#808080", opacity, arrows=network.directed)
         if infected_by:
-            pairs = np.column_stack([network.positions(infected_by), network.positions(infected_by.values())])
-            _draw_edges(axes, places[pairs], "#202020", 0.7).set_label("who told whom")
+            pairs = np.column_stack([network.positions(infected_by.values()), network.positions(infected_by)])
+            _draw_edges(axes, places[pairs], "#202020", 0.7, arrows=network.directed).set_label(
+                "who told whom"
+            )
         _draw_nodes(axes, places, arrival, np.isin(np.arange(network.nodes), watched), size, time_label)
         if len(starred):
-            label = f"true source: {_shortened(source)}"
+            label = f"true source{'s' * (len(sources) > 1)}: {_shortened(', '.join(map(str, sources[:20])))}"
             axes.scatter(
                 places[starred, 0],
                 places[starred, 1],
@@ -90,20 +96,24 @@ def draw_network(
 
 
 def draw_outbreak(outbreak: Outbreak, *, observers: Iterable[Hashable] = (), **marks: Any) -> Figure:
-    """Draw a simulated outbreak: every arrival time, who told whom, and the true source.
+    """Draw a simulated outbreak: every arrival time, who told whom, and the true sources.
 
     The `marks` are `draw_network`'s, such as a locator's `candidates`.
     """
-    marks.setdefault("time_label", "step of arrival")
+    marks.setdefault("time_label", "step of arrival" if outbreak.in_steps else time_label_of(outbreak.axis))
     labels, told = outbreak.network.labels, outbreak.infectors >= 0
     return draw_network(
         outbreak.network,
         times=outbreak.arrivals(),
         observers=observers,
-        source=outbreak.source,
+        source=outbreak.sources,
         infected_by=dict(zip(labels[told].tolist(), labels[outbreak.infectors[told]].tolist(), strict=True)),
         **marks,
     )
+
+
+def time_label_of(axis: TimeAxis) -> str:
+    return "arrival time" if axis.origin is None else f"days since {axis.describe_moment(0)}"
 
 
 def _drawn_nodes(matrix: csr_array, marked: np.ndarray) -> np.ndarray:
@@ -130,13 +140,32 @@ def _layout(nodes: int, edges: np.ndarray) -> np.ndarray:
     return np.array(igraph.Graph(n=nodes, edges=edges).layout_kamada_kawai().coords)
 
 
-def _draw_edges(axes: Axes, segments: np.ndarray, colour: str, opacity: float) -> LineCollection:
+def _draw_edges(
+    axes: Axes, segments: np.ndarray, colour: str, opacity: float, *, arrows: bool
+) -> LineCollection:
     every = 1 + len(segments) // MAX_DRAWN_EDGES  # more would be solid grey all the same
     lines = LineCollection(
         list(segments[::every]), colors=colour, alpha=opacity, linewidths=0.6, zorder=1, rasterized=every > 1
     )
     axes.add_collection(lines)
+    if arrows:
+        heads = list(_arrowheads(segments[::every]))
+        axes.add_collection(
+            PolyCollection(heads, color=colour, alpha=opacity, linewidths=0, zorder=1, rasterized=every > 1)
+        )
     return lines
+
+
+def _arrowheads(segments: np.ndarray) -> np.ndarray:
+    """(edges, 3, 2): a triangle part of the way along each edge, where no node hides it."""
+    tails, heads = (segments[np.isfinite(segments).all(axis=(1, 2))] @ [1, 1j]).T
+    if not len(tails):
+        return np.empty((0, 3, 2))
+    ends = np.concatenate([tails, heads])
+    length = min(0.018 * max(np.ptp(ends.real), np.ptp(ends.imag)), 0.3 * np.median(abs(heads - tails)))
+    along = length * np.exp(1j * np.angle(heads - tails))
+    corners = (tails + 0.7 * (heads - tails))[:, None] + along[:, None] * [0, -1 + 0.35j, -1 - 0.35j]
+    return np.stack([corners.real, corners.imag], axis=-1)
 
 
 def _draw_nodes(

@@ -1,1 +1,1 @@
-"""Models of how news spreads."""
+"""Simulated data sets whose hidden network is known."""

@@ -16,11 +16,12 @@ def law_on_a_tree(tree, origin, node, steps):
 
 
 def passed_law(graph, origins, steps):
-    """(steps, nodes): P(arrival ≤ t) by message passing, with every cavity product written out."""
-    crossed = {pair: 0.0 for tail, head in graph.edges for pair in [(tail, head), (head, tail)]}
+    """(steps, nodes): P(a rumour from the node has reached an origin by t), with every cavity product."""
+    graph = graph.to_directed().reverse()
+    crossed = dict.fromkeys(graph.edges, 0.0)
 
     def knows(node, without=None):
-        others = [1 - crossed[other, node] for other in graph[node] if other != without]
+        others = [1 - crossed[other, node] for other in graph.pred[node] if other != without]
         return 1.0 if node in origins else 1 - math.prod(others)
 
     laws = []

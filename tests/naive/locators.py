@@ -8,7 +8,7 @@ import numpy as np
 
 
 def preferred(graph, node):
-    return sorted(graph[node], key=lambda other: (-graph.degree[other], other))
+    return sorted(graph[node], key=lambda other: (-len(graph[other]), other))
 
 
 def breadth_first_paths(graph, source):
@@ -55,15 +55,20 @@ def lptv_linear(graph, times, beta, _nearest):
 
 def gmla(graph, times, beta, nearest):
     earliest = sorted(times, key=lambda observer: (times[observer], observer))[:nearest]
-    current = earliest[0]
-    if any(not nx.has_path(graph, current, observer) for observer in times):
+    candidates = [node for node in graph if all(nx.has_path(graph, node, observer) for observer in times)]
+    if not candidates:
         return dict.fromkeys(graph, LAST)
-    used = {observer: times[observer] for observer in earliest}
+    used, either_way = {observer: times[observer] for observer in earliest}, graph.to_undirected()
+    current = first = min(
+        candidates, key=lambda node: (nx.shortest_path_length(graph, node, earliest[0]), node)
+    )
     scores = {current: gaussian(graph, used, beta, current)[0]}
-    while new := [node for node in preferred(graph, current) if node not in scores]:
+    while new := [
+        node for node in preferred(either_way, current) if node in candidates and node not in scores
+    ]:
         scores |= {node: gaussian(graph, used, beta, node)[0] for node in new}
         best = next(node for node in new if not any(above(scores[other], scores[node]) for other in new))
-        if current != earliest[0] and above(scores[current], scores[best]):
+        if current != first and above(scores[current], scores[best]):
             break
         current = best
     return dict.fromkeys(graph, LAST) | scores
@@ -101,5 +106,5 @@ def rank(scores, node):
 def quality(graph, scores, source):
     """Precision, rank and the mean hops from the best nodes to the source."""
     best = [node for node in scores if not any(above(other, scores[node]) for other in scores.values())]
-    hops = [nx.shortest_path_length(graph, node, source) for node in best]
+    hops = [nx.shortest_path_length(graph.to_undirected(), node, source) for node in best]
     return (source in best) / len(best), rank(scores, source), np.mean(hops)

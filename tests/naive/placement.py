@@ -4,10 +4,12 @@ import networkx as nx
 
 
 def coverage(graph, count, order):
-    chosen, aim = [], 1
+    chosen, aim, graph = [], 1, graph.to_directed()
 
     def gain(node):
-        covering = [sum(other in chosen for other in (near, *graph[near])) for near in (node, *graph[node])]
+        covering = [
+            sum(other in chosen for other in (near, *graph[near])) for near in (node, *graph.pred[node])
+        ]
         return sum(times < aim for times in covering)
 
     while len(chosen) < count:
@@ -19,8 +21,14 @@ def coverage(graph, count, order):
     return chosen
 
 
+def distances(graph, observers):
+    """To the nearest observer, of the nodes that have a path to one."""
+    return list(nx.multi_source_dijkstra_path_length(graph.to_directed().reverse(), set(observers)).values())
+
+
 def summed_distance(graph, observers):
-    return sum(nx.multi_source_dijkstra_path_length(graph, set(observers)).values())
+    found = distances(graph, observers)
+    return sum(found) + len(graph) * (len(graph) - len(found))
 
 
 def median(graph, count, order):

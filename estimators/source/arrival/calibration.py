@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.process.interface import Knowledge
 from estimators.source.arrival.clocks import MAX_STEPS, Clock, early_reports
 from estimators.source.arrival.kinds import Kind, kind_of
 from estimators.source.arrival.lookalikes import Lookalikes
@@ -65,16 +66,18 @@ class _Trial(NamedTuple):
 class Calibrator:
     """Calibrates outbreaks in one setting. They share simulations, but no answer depends on another's."""
 
-    def __init__(self, setting: Setting, trials: int | None = None) -> None:
-        self._setting, self._count = setting, trials
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
         self._pools: dict[tuple[Kind, int], tuple[Lookalikes, dict[int, _Trial]]] = {}
 
-    def __call__(self, times: np.ndarray, beta: float, fit: Fit, gamma: float | None = None) -> Calibrated:
-        """Calibrate the fit of one outbreak's times and β, with its γ if that is known."""
-        kind = kind_of(times, beta, gamma, fit)
+    def __call__(
+        self, times: np.ndarray, knowledge: Knowledge, fit: Fit, count: int | None = None
+    ) -> Calibrated:
+        """Calibrate the fit of one outbreak's times on `count` trials, or on all that are affordable."""
+        kind = kind_of(times, knowledge, fit)
         yardstick = _yardstick(times, fit, kind)
         step = yardstick if kind.exact else 1.0
-        count = self._affordable(fit.clock) if self._count is None else self._count
+        count = self._affordable(fit.clock) if count is None else count
         shares, passed, errors = _USUAL_SHARES, np.empty(0), np.zeros(1)
         if count and (trials := self._trials(times / step, kind, count)):
             own, above, errors = map(np.array, zip(*trials, strict=True))

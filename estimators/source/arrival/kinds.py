@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.process.interface import Knowledge, Process, Run
+from estimators.seeds.cache import SharedDraws
 from estimators.source.arrival.clocks import SLOWEST, early_reports, lattice_unit
 from estimators.source.arrival.score import Fit
 from estimators.source.arrival.setting import Setting
@@ -29,18 +31,21 @@ class Kind(NamedTuple):
     """0, or about how many observers reported if most did not, as in an outbreak that is still running."""
     gamma: float | None
     """If the user knows it. The times cannot tell it from α, which differs only in sparing the source."""
+    process: Process | None
+    """If the user knows it, and it is not a rumour."""
 
 
-def kind_of(times: np.ndarray, beta: float, gamma: float | None, fit: Fit) -> Kind:
+def kind_of(times: np.ndarray, knowledge: Knowledge, fit: Fit) -> Kind:
+    beta, gamma, process = knowledge.beta, knowledge.gamma, knowledge.process
     reports = np.count_nonzero(~np.isnan(times))
     few = 3 ** round(math.log(reports, 3)) if 2 * reports < len(times) else 0
     unit = (reports >= _TELLING_REPORTS and lattice_unit(times)) or 0
     if fit.clock and not fit.clock.blur:
         steps = round(unit) if fit.clock.given and unit > 1.5 else 0
-        return Kind(fit.clock.pace.beta, fit.clock.given, True, steps, few, gamma)
+        return Kind(fit.clock.pace.beta, fit.clock.given, True, steps, few, gamma, process)
     width = early_reports(times).std()
     widths = 2 ** (round(2 * math.log2(unit / width)) / 2) if unit > width / 4 > 0 else 0
-    return Kind(beta if beta >= SLOWEST else None, beta >= SLOWEST, False, widths, few, gamma)
+    return Kind(beta if beta >= SLOWEST else None, beta >= SLOWEST, False, widths, few, gamma, process)
 
 
 def draw_outbreak(setting: Setting, source: int, kind: Kind, rng: np.random.Generator) -> np.ndarray:
@@ -50,11 +55,21 @@ def draw_outbreak(setting: Setting, source: int, kind: Kind, rng: np.random.Gene
     stopping = min(max(rng.uniform(-0.3 if kind.exact and not is_running else -2.5, 1.4), 0.0), 1.0)
     forgets = rng.random() < 0.2 and kind.gamma is None
     alpha, gamma = (0.0, stopping) if forgets else (stopping, kind.gamma or 0.0)
-    times = setting.simulate(source, int(rng.integers(2**63)), beta, alpha, gamma)
+    seed = int(rng.integers(2**63))
+    if kind.process:
+        outbreak = kind.process.spread(
+            Run(setting.network, np.array([source]), 0.0, math.inf, SharedDraws(seed))
+        )
+        times = outbreak.arrival_times[setting.observers] - outbreak.start
+    else:
+        times = setting.simulate(source, seed, beta, alpha, gamma)
     reported = times[~np.isnan(times)]
     if len(reported) < 2:
         return times
-    if not kind.exact:
+    if kind.process:  # its times may be in any unit, and are whole steps only if it makes them so
+        times += rng.normal(0, noise * reported.std(), len(times))
+        grain *= not kind.exact
+    elif not kind.exact:
         times += rng.normal(0, noise * reported.std() + 0.05, len(times))
         times *= beta / (kind.beta or beta)  # perhaps another law of delay, but with the given mean
     if grain:

@@ -18,7 +18,7 @@ class Lookalikes:
 
     def __init__(self, setting: Setting, kind: Kind, size: int) -> None:
         rng = np.random.default_rng(0)
-        sources = rng.integers(setting.network.nodes, size=size)
+        sources = setting.possible_sources[rng.integers(len(setting.possible_sources), size=size)]
         times = np.array([draw_outbreak(setting, source, kind, rng) for source in sources.tolist()])
         usable = np.count_nonzero(~np.isnan(times), axis=1) >= 2
         self.sources, self.times = sources[usable], since_first_report(times[usable])

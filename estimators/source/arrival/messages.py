@@ -1,7 +1,8 @@
 """The law of the arrival time between every node and some observers, by dynamic message passing.
 
-Lokhov, Mézard, Ohta and Zdeborová, Phys. Rev. E 90, 012801 (2014). It is exact on a tree. An edge's delay has
-the same law both ways, so one run from an observer serves every candidate. Runs go side by side, in lanes.
+Lokhov, Mézard, Ohta and Zdeborová, Phys. Rev. E 90, 012801 (2014). It is exact on a tree. A path from a
+candidate to an observer is one from the observer on the reversed edges, so one run on those serves every
+candidate. Runs go side by side, in lanes.
 """
 
 from collections.abc import Iterator
@@ -23,17 +24,18 @@ _VECTOR, _AHEAD = 16, 8
 
 
 class Edges(NamedTuple):
-    """Each edge once, with its chance of passing the rumour in one step as float32."""
+    """Each pair of neighbours once."""
 
     tails: np.ndarray
     heads: np.ndarray
     beta: np.ndarray
+    """(pairs, 2), float32: the chance of passing the rumour in one step from tail to head, and back."""
 
 
 def arrival_laws(nodes: int, edges: Edges, origins: np.ndarray, lanes: np.ndarray) -> Iterator[np.ndarray]:
-    """For step 0, 1, 2, ..., the chance that each lane's rumour has reached each node, as (lanes, nodes).
+    """For step 0, 1, 2, ..., the chance that a rumour from each node has reached a lane, as (lanes, nodes).
 
-    The rumour of lane `lanes[i]` starts at `origins[i]`. A lane may have several origins. Each step
+    `origins[i]` is an observer of lane `lanes[i]`. A lane may have several. Each step
     overwrites the array of the last.
     """
     count = int(lanes.max()) + 1
@@ -80,11 +82,16 @@ def _pass_messages(edges: Edges, messages: np.ndarray, before: np.ndarray, reach
         for lane in range(0, messages.shape[2], _VECTOR):
             prefetch(before, soon, lane)
             prefetch(reached, soon, lane)
-        tail, head, beta = edges.tails[edge], edges.heads[edge], edges.beta[edge]
+        tail, head, along, against = (
+            edges.tails[edge],
+            edges.heads[edge],
+            edges.beta[edge, 0],
+            edges.beta[edge, 1],
+        )
         for lane in range(messages.shape[2]):
             inward, outward = messages[edge, 0, lane], messages[edge, 1, lane]
-            messages[edge, 0, lane] = _next_message(inward, outward, before[head, lane], beta)
-            messages[edge, 1, lane] = _next_message(outward, inward, before[tail, lane], beta)
+            messages[edge, 0, lane] = _next_message(inward, outward, before[head, lane], along)
+            messages[edge, 1, lane] = _next_message(outward, inward, before[tail, lane], against)
         for lane in range(messages.shape[2]):
             reached[tail, lane] += messages[edge, 0, lane] * (_ONE - reached[tail, lane])
         for lane in range(messages.shape[2]):

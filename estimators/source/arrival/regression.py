@@ -31,24 +31,16 @@ def slope_score(setting: Setting, observers: np.ndarray, times: np.ndarray, beta
     distances = mean_delays(setting, observers)
     simulated = setting.simulate(int(observers[0]), 0, beta)
     reached = ~np.isnan(simulated)
-    expected = simulated[reached].sum() / distances[0, setting.observers[reached]].sum()
+    outward = mean_delays(setting, observers[:1], outward=True)[0, setting.observers[reached]]
     with np.errstate(divide="ignore", invalid="ignore"):
+        expected = simulated[reached].sum() / outward.sum()
         excess = np.log(times.std() / (expected * distances.std(axis=0)))
     return -2 * np.log1p((np.nan_to_num(excess).clip(-5, 5) / _SLOPE_DOUBT) ** 2)
 
 
 def hop_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:
     """(outbreaks, nodes): the `pearson` score."""
-    unused = np.zeros(len(times))
-    return pearson(
-        Observations(
-            network=setting.network,
-            observers=setting.observers,
-            times=times,
-            beta=unused,
-            nearest_observers=unused,
-        )
-    ).values
+    return pearson(Observations(network=setting.network, observers=setting.observers, times=times)).values
 
 
 class Correlation:
@@ -80,9 +72,14 @@ def _add_distances(distances: np.ndarray, centred: np.ndarray, sums: np.ndarray)
                 sums[2, node] += distance * distance
 
 
-def mean_delays(setting: Setting, origins: np.ndarray) -> np.ndarray:
-    """(origins, nodes): the shortest path's length, where an edge is as long as its contacts are few."""
+def mean_delays(setting: Setting, ends: np.ndarray, *, outward: bool = False) -> np.ndarray:
+    """(ends, nodes): the length of each node's shortest path to an end, or if `outward` from it; 0 if none.
+
+    An edge is as long as its contacts are few.
+    """
     from scipy.sparse.csgraph import dijkstra
 
     lengths = None if setting.contacts is None else 1 / np.maximum(setting.contacts, _FEWEST_CONTACTS)
-    return dijkstra(setting.network.to_scipy(lengths), indices=origins)
+    matrix = setting.network.to_scipy(lengths)
+    matrix = matrix.T.tocsr() if setting.network.directed and not outward else matrix
+    return np.nan_to_num(dijkstra(matrix, indices=ends), copy=False, posinf=0)

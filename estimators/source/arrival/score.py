@@ -6,20 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.graph.weights import contacts_of
 from estimators.jit import kernel
 from estimators.source.arrival.clocks import Clock, clocks_for
 from estimators.source.arrival.readings import Reading, log_sum, read
 from estimators.source.arrival.regression import (
     Correlation,
-    hop_correlations,
     line_score,
     mean_delays,
     slope_score,
 )
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import Observations, Scores
+from estimators.source.pearson import pearson
 
 _PLAUSIBLE, _LOST_REPORT = math.log(0.02), math.log(0.01)
+_NO_PATH = math.log(1e-7)
+"""For each report that a node has no path to. It is finite, since the network may lack an edge."""
 _ROUNDING = 1e-4
 """Messages are float32, so nodes that the network cannot tell apart score the same only to this."""
 _BLOCK = 16
@@ -48,20 +51,24 @@ def arrival_blind(observations: Observations) -> Scores:
 
 
 def setting_of(observations: Observations) -> Setting:
-    return Setting(observations.network, observations.observers, observations.contacts)
+    contacts = contacts_of(observations.weights, as_chances=observations.as_chances)
+    return Setting(observations.network, observations.observers, contacts)
 
 
 def fits_of(observations: Observations) -> list[Fit]:
-    return fit_all(observations.once(setting_of), observations.times, observations.beta)
+    return fit_all(observations.once(setting_of), observations.times, observations.known("beta"))
 
 
 def blind_fits_of(observations: Observations) -> list[Fit]:
-    return fit_all(observations.once(setting_of), observations.times, np.full_like(observations.beta, np.nan))
+    return fit_all(
+        observations.once(setting_of), observations.times, np.full(len(observations.times), np.nan)
+    )
 
 
 def fit_all(setting: Setting, times: np.ndarray, beta: np.ndarray) -> list[Fit]:
     """Fit outbreaks given as in `Observations`. Those whose clocks have one law share its messages."""
-    by_hops = hop_correlations(setting, times)
+    seen = Observations(network=setting.network, observers=setting.observers, times=times)
+    by_hops, unreachable = pearson(seen).values, seen.unreachable
     by_law: dict[tuple[float, int], dict[int, Clock]] = defaultdict(dict)
     for outbreak, own in enumerate(times):
         for clock in clocks_for(setting, own, float(beta[outbreak])):
@@ -72,10 +79,17 @@ def fit_all(setting: Setting, times: np.ndarray, beta: np.ndarray) -> list[Fit]:
         found = read(setting, list(clocks.values()), times[outbreaks], by_hops[outbreaks])
         for outbreak, reading in zip(outbreaks, found, strict=True):
             readings[outbreak].append(reading)
-    return [
-        _finished(_pooled(own) if own else _by_distance(setting, own_times, hops, told), setting, own_times)
-        for own, own_times, hops, told in zip(readings, times, by_hops, beta.tolist(), strict=True)
-    ]
+    fits = []
+    for outbreak, (own, own_times) in enumerate(zip(readings, times, strict=True)):
+        fit = (
+            _pooled(own)
+            if own
+            else _by_distance(setting, own_times, by_hops[outbreak], float(beta[outbreak]))
+        )
+        if unreachable is not None:
+            fit.scores[:] += _NO_PATH * unreachable[outbreak]
+        fits.append(_finished(fit, setting, own_times))
+    return fits
 
 
 def _finished(fit: Fit, setting: Setting, times: np.ndarray) -> Fit:
@@ -110,7 +124,7 @@ def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray, 
     scores = line_score(correlations, len(times), misfit=1e-9)
     if beta > 0 and len(times) <= _BLOCK:
         scores += slope_score(setting, observers, times, beta)
-    distances = mean_delays(setting, np.array([scores.argmax()]))[0, observers]
+    distances = mean_delays(setting, np.array([scores.argmax()]), outward=True)[0, observers]
     slope = times.std() / distances.std() if distances.std() else 0.0
     return Fit(scores, float(times.mean() - slope * distances.mean()), None)
 

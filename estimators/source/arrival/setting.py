@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from estimators.graph.distances import count_reachable
 from estimators.graph.network import Network
-from estimators.rumour.run import Rates
-from estimators.rumour.spread import spread
+from estimators.process.rumour.rates import Rates
+from estimators.process.rumour.spread import spread
 from estimators.source.arrival.messages import Edges
 
 _TRIALS, _TRIAL_EDGES = 8, 2_000_000
@@ -39,7 +40,7 @@ class Pace:
 
 
 class Setting:
-    """A connected network and its observers. `contacts` is as in `Observations`, and β is the edges' mean."""
+    """A connected network and its observers. β is the edges' mean, and their hazards go as `contacts`."""
 
     def __init__(self, network: Network, observers: np.ndarray, contacts: np.ndarray | None) -> None:
         self.network, self.observers = network, observers
@@ -48,9 +49,13 @@ class Setting:
         self._paces: dict[tuple[float, int | None], Pace] = {}
 
     def edges(self, beta: float) -> Edges:
-        tails, heads, slots = self._edge_list
-        each = np.full(len(slots), beta) if self.contacts is None else self._slot_beta(beta)[slots]
-        return Edges(tails, heads, each.astype(np.float32))
+        tails, heads, slots = self._pairs
+        each = (
+            np.full(len(self.network.adjacency.neighbours), beta)
+            if self.contacts is None
+            else self._slot_beta(beta)
+        )
+        return Edges(tails, heads, np.append(each, 0).astype(np.float32)[slots])
 
     def simulate(
         self, source: int, seed: int, beta: float, alpha: float = 0.0, gamma: float = 0.0
@@ -60,16 +65,16 @@ class Setting:
         if self.contacts is not None:
             zeros = np.zeros(self.network.nodes)
             rates = Rates(self._slot_beta(beta), zeros + alpha, zeros + gamma, 0.0)
-        return spread(self.network.adjacency, source, seed, rates)[0][self.observers]
+        return spread(self.network.adjacency, np.array([source]), seed, rates)[0][self.observers]
 
     def pace(self, beta: float, source: int | None = None) -> Pace:
         """From one source, or from several. Seeds are fixed, so the same data always get the same scores."""
         if (beta, source) not in self._paces:
             trials = min(max(_TRIAL_EDGES // self.network.edges, 2), _TRIALS)
-            spaced = [(2 * trial + 1) * self.network.nodes // (2 * trials) for trial in range(trials)]
-            sources = spaced if source is None else [source] * trials
+            spaced = self._wide_sources[(2 * np.arange(trials) + 1) * len(self._wide_sources) // (2 * trials)]
+            sources = spaced.tolist() if source is None else [source] * trials
             times = np.sort([self.simulate(node, seed, beta) for seed, node in enumerate(sources)])
-            # An observer behind edges with no contacts is never reached, and says nothing of the pace.
+            # An observer that is never reached says nothing of the pace.
             self._paces[beta, source] = Pace(beta, np.nan_to_num(np.fmax.accumulate(times, axis=1)))
         return self._paces[beta, source]
 
@@ -93,5 +98,27 @@ class Setting:
         return np.log(-np.expm1(-np.exp(factors)[:, None] * sample).mean(axis=1)), factors
 
     @cached_property
-    def _edge_list(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.network.edge_list()
+    def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each pair of neighbours, and its slots in the two directions. An edge that is missing has -1."""
+        tails, heads, slots = self.network.undirected().edge_list()
+        if not self.network.directed:
+            return tails, heads, np.column_stack([slots, slots])
+        numbered = self.network.to_scipy(np.arange(1, self.network.edges + 1)).sorted_indices()
+        return tails, heads, np.column_stack([numbered[tails, heads], numbered[heads, tails]]) - 1
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """To how many observers each node has a path."""
+        if not self.network.directed:
+            return np.full(self.network.nodes, len(self.observers))
+        return count_reachable(self.network, self.observers, np.ones((1, len(self.observers)), bool))[0]
+
+    @cached_property
+    def possible_sources(self) -> np.ndarray:
+        """The nodes from which an outbreak can give two reports, or else those that come closest."""
+        return np.flatnonzero(self._reach >= min(2, self._reach.max()))
+
+    @cached_property
+    def _wide_sources(self) -> np.ndarray:
+        """Those whose outbreaks pass enough observers to show a pace."""
+        return np.flatnonzero(2 * self._reach > self._reach.max())

@@ -1,10 +1,10 @@
 """The protocol through which the engine sees every experiment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from estimators.seeds.streams import Streams
 from raysim.analysis.charts import Chart
@@ -34,6 +34,15 @@ class Parameter:
     """For a checked value that names code, that code's version, as in `Experiment.declared`."""
 
 
+class Given(NamedTuple):
+    """What a sweep sets, before any of it is checked."""
+
+    values: Mapping[str, Sequence[Any]]
+    """Those of each name in its grid, its points and its fixed values."""
+    everywhere: Set[str]
+    """The names that every point has a value for."""
+
+
 class Experiment(ABC):
     """One realization of a study, for several points at once.
 
@@ -52,6 +61,10 @@ class Experiment(ABC):
     """What is drawn for a sweep that names no charts of its own. If there are none, each measure is."""
     titles: Mapping[str, str] = MappingProxyType({})
     """What figures call the parameters and measures."""
+
+    def for_sweep(self, given: Given) -> "Experiment":
+        """The experiment that a sweep runs. Return a copy if its parameters depend on what the sweep sets."""
+        return self
 
     def check(self, point: Point) -> None:  # noqa: B027
         """Raise `InputError` if the values of a point do not go together."""

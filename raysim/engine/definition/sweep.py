@@ -11,7 +11,7 @@ from raysim.analysis.charts import Chart
 from raysim.analysis.measures import Measure, name_in_summary
 from raysim.analysis.summary import FAILURES
 from raysim.cluster.session import MAX_WORKERS
-from raysim.engine.definition.experiment import Experiment
+from raysim.engine.definition.experiment import Experiment, Given, Point
 from raysim.engine.definition.function import as_experiment
 from raysim.engine.definition.points import MAX_POINTS, Points, expand
 from raysim.engine.definition.stopping import Until
@@ -64,12 +64,12 @@ class Definition:
         records = self.points.to_dict("records") if hasattr(self.points, "to_dict") else self.points
         listed = [{}] if records is None else _listed("points", records)
         points, fixed = [by_name("a point", point) for point in listed], by_name("fixed", self.fixed)
-        given = {*grid, *fixed, *(name for point in points for name in point)}
-        protocol = as_experiment(self.experiment, given)
+        given = _given(grid, points, fixed)
+        protocol = as_experiment(self.experiment, given.values).for_sweep(given)
         vars(self).update(
             grid=grid,
             points=points,
-            given=given,
+            given=set(given.values),
             protocol=protocol,
             expanded=expand(protocol, grid, points, fixed),
         )
@@ -105,6 +105,16 @@ class Definition:
             known = [name_in_summary(measure) for measure in (*self.protocol.measures, *self.measures)]
             for user in filter(None, (self.until, *self.charts)):
                 check_choice("measure", user.measure, known)
+
+
+def _given(grid: Mapping[str, list[Any]], points: Sequence[Point], fixed: Point) -> Given:
+    values = {name: list(axis) for name, axis in grid.items()}
+    for point in (*points, fixed):
+        for name, value in point.items():
+            values.setdefault(name, []).append(value)
+    return Given(
+        values, {name for name in values if name in grid or name in fixed or len(values[name]) == len(points)}
+    )
 
 
 def _checked_memory(value: Any) -> float:

@@ -55,10 +55,10 @@ def named_ends(table: Table) -> tuple[int, int] | None:
             continue
         if min(tail, head) >= 2:
             first, second = (table.cells(position)[:_SAMPLE] for position in (0, 1))
-            shared, span = _overlap(first, second), timely and _is_span(one, other)
+            shared, span = overlap(first, second), timely and _is_span(one, other)
             if span and any(pair[0] < tail for pair in pairs):
                 continue
-            likelier = shared > max(0.2, 2 * _overlap(one, other)) and not _is_measured(first)
+            likelier = shared > max(0.2, 2 * overlap(one, other)) and not _is_measured(first)
             likelier = likelier and len(pc.unique(first)) > len(pc.unique(one))
             if likelier or (span and (shared or word == "start")):
                 raise InputError(
@@ -125,7 +125,7 @@ def _is_bookkeeping(name: str, cells: pa.Array, other: pa.Array) -> bool:
     if len(pc.unique(spread)) == 1:
         return not is_distinct(other[:_SAMPLE])
     if name_key(name) in ("id", "edgeid") and is_distinct(spread):
-        return not _overlap(cells, other)
+        return not overlap(cells, other)
     return _is_time(spread) and not _is_time(beside)
 
 
@@ -141,7 +141,7 @@ def _fits_better(
         _is_time(one) or len(pc.unique(one)) < min(len(pc.unique(columns[end])) for end in ends)
     ):
         return False  # two attributes, such as a tie's first and last year, or the ends' kinds
-    shared, shared_by_ends = _overlap(one, other), _overlap(*(columns[end] for end in ends))
+    shared, shared_by_ends = overlap(one, other), overlap(*(columns[end] for end in ends))
     # Chance makes a few loops between nodes and weights, and a star's hub shares nothing with its leaves.
     doubtful = equal > 0.001 or len(pc.unique(columns[ends[0]])) == 1
     if shared > max(least, 2 * shared_by_ends) and not (doubtful and shared < max(0.5, 5 * shared_by_ends)):
@@ -166,7 +166,7 @@ def _is_span(starts: pa.Array, ends: pa.Array) -> bool:
     return bool(matches(starts, _PLAIN_NUMBER).mean() > 0.5 and (first <= last).all())
 
 
-def _overlap(one: pa.Array, other: pa.Array) -> float:
+def overlap(one: pa.Array, other: pa.Array) -> float:
     """The Jaccard index of two columns' values."""
     one, other = pc.unique(one), pc.unique(other)
     both = pc.sum(pc.is_in(one, other)).as_py()

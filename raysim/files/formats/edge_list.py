@@ -25,11 +25,12 @@ from raysim.files.workbooks import worksheets
 logger = logging.getLogger(__name__)
 
 _UNIT = r"^(-+|[(\[][A-Za-z -]*[)\]])$"
+_DECLARATION = re.compile(r"\W*(un)?directed\b", re.IGNORECASE)
 _KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
 
 
 def read_edge_list(contents: Contents, options: Options) -> Listing:
-    table, comments = _table(contents, options)
+    table, comments = edge_table(contents, options)
     if not len(table):
         raise InputError(f"{table.source} has no edges; give a file with a pair of nodes on each row")
     konect = _KONECT.match(comments[0]) if comments else None
@@ -51,12 +52,12 @@ def read_edge_list(contents: Contents, options: Options) -> Listing:
     labels, positions = numbered(pa.concat_arrays(cells))
     tails, heads = np.split(positions, 2)
 
-    directed = _directed(table, kind == "asym" or any(re.match(r"\W*Directed", line) for line in comments))
+    directed = _directed(table, kind, comments)
     weights = _weights(table, ends, options)
     return Listing(labels=labels, tails=tails, heads=heads, weights=weights, directed=directed)
 
 
-def _table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
+def edge_table(contents: Contents, options: Options) -> tuple[Table, list[str]]:
     """The edges as a table whose names are empty if it has no header, and the comments above it."""
     if contents.is_parquet:
         return Table(contents.source, *parquet_columns(contents)), []
@@ -104,12 +105,15 @@ def _ends(table: Table, options: Options, *, trusted: bool) -> tuple[int, int]:
     return first, first + 1
 
 
-def _directed(table: Table, declared: bool) -> np.ndarray | bool:
-    """Which edges the file calls directed, in its comments or in Gephi's Type column."""
+def _directed(table: Table, konect: str | None, comments: list[str]) -> np.ndarray | bool | None:
+    """Which edges the file calls directed, in Gephi's Type column or in comments. None if it is silent."""
     for position, name in enumerate(table.names):
-        if name_key(name) == "type":
-            return matches(table.cells(position), "(?i)^directed$")
-    return declared
+        if name_key(name) == "type" and matches(cells := table.cells(position), "(?i)^(un)?directed$").any():
+            return matches(cells, "(?i)^directed$")
+    if konect:
+        return konect == "asym"
+    said = next(filter(None, map(_DECLARATION.match, comments)), None)
+    return None if said is None else not said[1]
 
 
 def _weights(table: Table, ends: tuple[int, int], options: Options) -> np.ndarray | None:

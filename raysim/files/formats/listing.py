@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
+from estimators.graph.convert import is_triangular
 from estimators.graph.network import check_size
 from raysim.files.cells import flags, is_distinct
 from raysim.files.columns import Column
@@ -35,19 +36,27 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
-    """A network as its file lists it. Ends are positions in `labels`; `directed` is of each or of all."""
+    """A network as its file lists it. Ends are positions in `labels`;
+
+    `directed` is what the file declares, of each edge or of all, and None if it declares nothing.
+    """
 
     labels: np.ndarray | range
     tails: np.ndarray
     heads: np.ndarray
     weights: np.ndarray | None = None
-    directed: np.ndarray | bool = False
+    directed: np.ndarray | bool | None = None
 
 
 def check_claim(source: str, nodes: int, edges: int, *, labelled: bool = False) -> None:
     """Refuse the size that a header states. Its nodes take memory, though they need no line in the file."""
     check_size(nodes, edges)
     check_room(source, nodes * (_PER_LABEL if labelled else _PER_NODE))
+
+
+def declared_by_matrix(rows: np.ndarray, columns: np.ndarray) -> bool | None:
+    """A matrix declares a direction, unless it may be half of a symmetric one."""
+    return None if is_triangular(rows, columns) else True
 
 
 def linked(

@@ -7,7 +7,7 @@ import numpy as np
 
 from estimators.errors import InputError
 from raysim.files.contents import Contents
-from raysim.files.formats.listing import Listing, Options, check_claim
+from raysim.files.formats.listing import Listing, Options, check_claim, declared_by_matrix
 
 _PREAMBLE = re.compile(r"(?:[ \t]*(?:%[^\n]*)?\n)*+")
 _SIZES = re.compile(r"[ \t]*(\d{1,100})[ \t]+(\d{1,100})(?:[ \t]+(\d{1,100}))?[ \t]*(?:\n|$)")
@@ -67,5 +67,5 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
         tails=matrix.row[linked],
         heads=matrix.col[linked],
         weights=values[linked] if options.weights else None,
-        directed=not symmetric,
+        directed=False if symmetric else declared_by_matrix(matrix.row[linked], matrix.col[linked]),
     )

@@ -14,7 +14,15 @@ from raysim.files.cells import flags, matches, parsed
 from raysim.files.columns import Column
 from raysim.files.contents import Contents
 from raysim.files.delimited import SPACES, comment_lines, split_lines, text_lines
-from raysim.files.formats.listing import Listing, Options, check_claim, chosen_labels, unescaped, weights_in
+from raysim.files.formats.listing import (
+    Listing,
+    Options,
+    check_claim,
+    chosen_labels,
+    declared_by_matrix,
+    unescaped,
+    weights_in,
+)
 from raysim.files.rows import Rows
 from raysim.files.tables import Table
 
@@ -98,6 +106,7 @@ def _edges(kind: str, rows: Rows, sizes: list[int], weighted: bool) -> tuple[np.
             )
         tails, heads = np.nonzero(values.reshape(shape))
         heads, weights = heads + first, values[values != 0]
+        return tails, heads, weights, np.full(len(tails), bool(declared_by_matrix(tails, heads)))
     else:
         neighbours = _one_a_row(rows.without_first_cells(np.ones(len(rows), bool)))
         tails, heads = (

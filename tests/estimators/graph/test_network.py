@@ -10,7 +10,7 @@ from scipy import sparse
 
 from estimators import InputError, Network, as_network
 from estimators.graph.distances import hops_from
-from tests.graphs import graphs
+from tests.graphs import any_graphs, digraphs, graphs
 from tests.naive.locators import preferred
 
 
@@ -34,20 +34,21 @@ def test_any_edge_list_becomes_the_simple_graph_in_route_order(edges):
 
 
 @given(graphs())
-@pytest.mark.filterwarnings("ignore:The graph is directed")
 def test_every_library_gives_the_same_network(graph):
     forms = [graph, nx.MultiDiGraph(graph), igraph.Graph(len(graph), list(graph.edges))]
     forms += [nx.to_scipy_sparse_array(graph), sparse.coo_matrix(np.triu(nx.to_numpy_array(graph)))]
     assert len({as_network(form).fingerprint for form in [*forms, nx.to_numpy_array(graph)]}) == 1
 
 
-@given(graphs())
+@given(any_graphs())
 def test_the_largest_component_and_hops_match_networkx(graph):
     network = as_network(graph)
-    largest = max(nx.connected_components(graph), key=lambda nodes: (len(nodes), -min(nodes)))
-    assert network.largest_component().fingerprint == as_network(graph.subgraph(largest)).fingerprint
-    hops = nx.single_source_shortest_path_length(graph, 0)
-    assert hops_from(network.adjacency, 0).tolist() == [hops.get(node, -1) for node in sorted(graph)]
+    largest = max(nx.connected_components(graph.to_undirected()), key=lambda nodes: (len(nodes), -min(nodes)))
+    component = network.largest_component()
+    assert component.fingerprint == as_network(graph.subgraph(largest)).fingerprint
+    hops = nx.multi_source_dijkstra_path_length(graph.to_undirected(), {min(largest), max(largest)})
+    origins = np.unique([0, len(largest) - 1])
+    assert hops_from(component, origins).tolist() == [hops[node] for node in sorted(largest)]
 
 
 @pytest.mark.parametrize(
@@ -78,9 +79,42 @@ def test_what_is_no_network_is_refused(graph, message):
         as_network(graph)
 
 
-def test_dropping_a_graphs_direction_is_pointed_out():
-    with pytest.warns(UserWarning, match="directed"):
-        assert as_network(nx.DiGraph([(0, 1), (1, 2)])).edges == 2
+@given(digraphs())
+def test_a_directed_graph_keeps_its_direction_unless_that_is_dropped_or_reversed(graph):
+    nx.set_edge_attributes(graph, {(u, v): 1 + (3 * u + v) % 5 for u, v in graph.edges}, "weight")
+    network, matrix = as_network(graph, weights=True), nx.to_numpy_array(graph, sorted(graph))
+    assert neighbour_lists(network) == [preferred(graph, node) for node in sorted(graph)]
+    assert network.in_degrees.tolist() == [graph.in_degree[node] for node in sorted(graph)]
+    for form in (graph, matrix, sparse.csr_array(matrix), igraph.Graph.Weighted_Adjacency(matrix)):
+        for options, expected in [
+            ({"directed": True}, matrix),
+            ({"reverse": True}, matrix.T),
+            ({"directed": False}, np.maximum(matrix, matrix.T)),
+        ]:
+            found = as_network(form, weights=True, **options)
+            assert np.array_equal(found.to_scipy(found.weights).toarray(), expected)
+            assert found.directed == (expected != expected.T).any()
+
+
+def test_an_asymmetric_matrix_is_directed_unless_it_is_triangular():
+    upper = np.triu(np.ones((3, 3)))
+    assert [as_network(matrix).directed for matrix in (upper, upper.T, np.roll(np.eye(3), 1, 1))] == [
+        False,
+        False,
+        True,
+    ]
+    with pytest.raises(InputError, match="cannot be reversed"):
+        as_network(upper, directed=False, reverse=True)
+
+
+@given(any_graphs())
+def test_each_slot_knows_its_edge(graph):
+    network = as_network(graph)
+    tails, heads, _ = (ends[network.edge_of_slot].tolist() for ends in network.edge_list())
+    slots = zip(network.tails.tolist(), network.adjacency.neighbours.tolist(), strict=True)
+    assert [ends if network.directed else tuple(sorted(ends)) for ends in slots] == list(
+        zip(tails, heads, strict=True)
+    )
 
 
 @given(graphs(30), st.data())

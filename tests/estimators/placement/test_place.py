@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from estimators import InputError, as_network, place
-from estimators.graph.distances import distances_from
+from estimators.graph.distances import count_reachable, distances_to
 from estimators.placement import centrality
 from estimators.placement.methods import PLACEMENTS
 from tests.naive import placement as naive
@@ -15,6 +15,8 @@ from tests.naive import placement as naive
 def cases(draw):
     nodes, seed = draw(st.integers(1, 14)), draw(st.integers(0, 10**6))
     graph = nx.compose(nx.random_labeled_tree(nodes, seed=seed), nx.gnm_random_graph(nodes, seed % 20, seed))
+    if draw(st.booleans()):
+        graph = nx.compose(nx.bfs_tree(graph, seed % nodes), nx.gnm_random_graph(nodes, seed % 9, seed, True))
     return graph, draw(st.integers(0, nodes)), np.random.default_rng(seed).permutation(nodes)
 
 
@@ -32,7 +34,10 @@ def test_greedy_placements_choose_as_their_twins(case):
 @given(cases())
 def test_centralities_choose_the_highest_and_settle_ties_by_the_order(case):
     graph, count, order = case
-    for name, values in (("degree", graph.degree), ("betweenness", nx.betweenness_centrality(graph))):
+    for name, values in (
+        ("degree", graph.to_directed().in_degree),
+        ("betweenness", nx.betweenness_centrality(graph)),
+    ):
         expected = sorted(order.tolist(), key=lambda node: -round(values[node], 9))[:count]
         assert PLACEMENTS[name](as_network(graph), count, order).tolist() == expected
 
@@ -44,15 +49,19 @@ def test_the_table_has_what_the_observers_so_far_achieve(case):
     table = place(graph, max(count, 1), method="random").table()
     for so_far, row in enumerate(table.itertuples(), 1):
         observers = table["node"][:so_far].tolist()
-        assert row.mean_distance == naive.summed_distance(graph, observers) / len(graph)
-        assert row.coverage == len(set(observers) | nx.node_boundary(graph, observers)) / len(graph)
-        assert row.degree == graph.degree[row.node]
+        assert row.mean_distance == np.mean(distances := naive.distances(graph, observers))
+        assert row.coverage == sum(hops <= 1 for hops in distances) / len(graph)
+        assert getattr(row, "reach", 1) == len(distances) / len(graph)
+        assert row.degree == graph.to_directed().in_degree[row.node]
 
 
-def test_distances_agree_with_igraph_past_one_word_of_origins():
-    network, origins = as_network(nx.gnm_random_graph(200, 220, seed=1)), np.arange(0, 200, 2)
-    expected = np.nan_to_num(np.array(network.to_igraph().distances(origins.tolist())), posinf=-1)
-    assert np.array_equal(distances_from(network.adjacency, origins), expected)
+@pytest.mark.parametrize(("edges", "directed"), [(220, False), (400, True)])
+def test_distances_agree_with_igraph_past_one_word_of_origins(edges, directed):
+    network, origins = as_network(nx.gnm_random_graph(200, edges, 1, directed)), np.arange(0, 200, 2)
+    expected = np.nan_to_num(np.array(network.to_igraph().distances(origins.tolist(), mode="in")), posinf=-1)
+    assert np.array_equal(distances_to(network, origins), expected)
+    chosen = np.random.default_rng(0).random((3, len(origins))) < 0.5
+    assert np.array_equal(count_reachable(network, origins, chosen), chosen.astype(int) @ (expected >= 0))
 
 
 @pytest.mark.parametrize("method", PLACEMENTS)

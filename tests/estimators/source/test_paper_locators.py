@@ -7,14 +7,16 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
-from estimators import InputError, as_network, locate
+from estimators import Epidemic, InputError, Threshold, as_network, locate
 from estimators.graph.distances import hops_from
+from estimators.process.interface import Knowledge
 from estimators.source import routes
 from estimators.source.methods import METHODS
-from estimators.source.observations import Observations, since_first_report
+from estimators.source.observations import Observations, Options, Scores, since_first_report
 from estimators.source.ranking import quality
-from tests.graphs import FAMILIES, graphs, seeds
+from tests.graphs import FAMILIES, any_graphs, graphs, seeds
 from tests.naive import locators as naive
 
 each_method = pytest.mark.parametrize("method", naive.LOCATORS)
@@ -37,8 +39,8 @@ def assert_equals_twin(method, graph, arrivals, beta, nearest):
 
 
 @each_method
-@settings(max_examples=120)
-@given(graphs(), seeds, st.integers(0, 12), betas, st.integers(2, 14))
+@settings(max_examples=200)
+@given(any_graphs(), seeds, st.integers(0, 12), betas, st.integers(2, 14))
 def test_scores_and_ranks_equal_the_dense_formulas(method, graph, seed, count, beta, nearest):
     assert_equals_twin(method, graph, draw_arrivals(graph, seed, count), beta, nearest)
 
@@ -49,6 +51,36 @@ def test_more_observers_than_a_word_holds(method, family, count):
     graph = nx.convert_node_labels_to_integers(FAMILIES[family](count + 30, 2))
     arrivals = {node: float(node * 7 % 9) for node in range(10, count + 10)}
     assert_equals_twin(method, graph, arrivals, 0.4, count - 1)
+
+
+@each_method
+def test_so_on_a_directed_network_where_some_nodes_reach_them_all(method):
+    graph = nx.gnm_random_graph(110, 330, 1, directed=True)
+    graph.add_edges_from([(110, 0), (1, 111)])
+    arrivals = {node: float(node * 7 % 9) for node in sorted(nx.descendants(graph, 0))[:70]}
+    assert_equals_twin(method, graph, arrivals, 0.4, 69)
+    assert locate(graph, arrivals, method=method, beta=0.4).scores[111] == -math.inf
+
+
+@each_method
+def test_all_nodes_tie_if_none_has_a_path_to_every_report(method, caplog):
+    found = locate(nx.DiGraph([(0, 1), (2, 1)]), {0: 1, 2: 2}, method=method, beta=0.5)
+    assert found.ranks.tolist() == [3] * 3
+    assert "no node has a path to all the observers" in caplog.text
+
+
+def test_of_several_sources_the_best_ranked_counts():
+    scores = Scores(np.array([[5.0, 5, 5, 1, 0], [0, 9, 3, 4, 2]]))
+    found = quality(scores, np.array([0, 2]), np.array([0, 1, 0, 1, 2]))
+    assert (found.precision.tolist(), found.rank.tolist()) == ([2 / 3, 0], [3, 3])
+
+
+@pytest.mark.parametrize("method", ["lptv", "lptv-linear", "gmla"])
+def test_an_epidemic_with_the_mean_and_variance_of_a_rumour_gives_its_scores(method):
+    graph, process = nx.karate_club_graph(), Epidemic(latent=1, delay=stats.gamma(0.5, scale=2))
+    arrivals = draw_arrivals(graph, 3, 12)
+    as_rumour = locate(graph, arrivals, method=method, beta=0.5).scores
+    np.testing.assert_allclose(locate(graph, arrivals, method=method, process=process).scores, as_rumour)
 
 
 def test_a_determinant_beyond_the_floats_stays_finite():
@@ -68,7 +100,7 @@ def test_signposts_that_are_thrown_away_change_nothing(monkeypatch):
 
 @each_method
 @settings(max_examples=25)
-@given(graphs(connected=True), seeds, st.sampled_from([2, 3, 8, 11, 19]))
+@given(any_graphs(connected=True), seeds, st.sampled_from([2, 3, 8, 11, 19]))
 def test_outbreaks_scored_side_by_side_get_the_twins_measures(method, graph, seed, outbreaks):
     rng, network = np.random.default_rng(seed), as_network(graph)
     observers = np.sort(rng.permutation(len(graph))[:8])
@@ -81,10 +113,12 @@ def test_outbreaks_scored_side_by_side_get_the_twins_measures(method, graph, see
         network=network,
         observers=observers,
         times=since_first_report(times),
-        beta=beta,
-        nearest_observers=nearest,
+        knowledge=list(map(Knowledge.of_steps, beta)),
+        options=list(map(Options, nearest)),
     )
-    found = quality(METHODS[method].score(observations), hops_from(network.adjacency, source))
+    found = quality(
+        METHODS[method].score(observations), np.array([source]), hops_from(network, np.array([source]))
+    )
     for lane in range(outbreaks):
         arrivals = dict(zip(observers.tolist(), times[lane], strict=True))
         scores = naive.score(method, graph, arrivals, beta[lane], nearest[lane])
@@ -154,6 +188,13 @@ def test_text_labels_loops_and_a_series(method):
         ({0: 1}, {"method": "lptw"}, "did you mean 'lptv'"),
         ({0: 1}, {"method": "gmla"}, "needs beta"),
         ({0: 1}, {"beta": 1.5}, "beta is 1.5; give a number from 0 to 1"),
+        ({0: 1}, {"method": "lptv", "process": Threshold(0.2)}, r"Threshold\(threshold=0.2\) does not have"),
+        (
+            {0: 1},
+            {"method": "gmla", "process": Epidemic(delay=stats.pareto(1.5))},
+            "finite mean and variance",
+        ),
+        ({0: 1}, {"process": Epidemic(1), "beta": 0.5}, "leave out beta"),
         ({0: 1}, {"step": 0}, "step is 0"),
         ({0: 1}, {"nearest_observers": 1}, "nearest_observers is 1"),
     ],

@@ -17,6 +17,7 @@ def test_json_has_the_counts_and_what_was_dropped(edges, capsys):
     assert json.loads(capsys.readouterr().out) == {
         "nodes": 6,
         "edges": 3,
+        "directed": False,
         "lcc_nodes": 3,
         "lcc_edges": 2,
         "components": 3,

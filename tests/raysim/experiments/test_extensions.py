@@ -25,9 +25,10 @@ def rows_of(sweep, folder, workers=1):
 
 
 def replay(realization=0, **settings):
-    (point,) = Sweep(localization, fixed=SMALL | {"methods": "pearson"} | settings).expanded.values.values()
+    sweep = Sweep(localization, fixed=SMALL | {"methods": "pearson"} | settings)
+    (point,) = sweep.expanded.values.values()
     with global_state_kept():
-        return localization.replay(Streams(1, realization), point)
+        return sweep.protocol.replay(Streams(1, realization), point)
 
 
 def correlation(network, observers, times, distances):
@@ -59,9 +60,9 @@ def test_a_row_is_the_same_alone_as_among_all_other_settings():
     sweep = Sweep(localization, grid=grid, fixed=SMALL | {"methods": ["lptv", "gmla", guess]})
     points = list(sweep.expanded.values.values())
     with global_state_kept():
-        together = localization.run(Streams(1, 2), localization.prepare(points))
+        together = sweep.protocol.run(Streams(1, 2), sweep.protocol.prepare(points))
         for row, point in enumerate(points):
-            alone = localization.run(Streams(1, 2), localization.prepare([point]))
+            alone = sweep.protocol.run(Streams(1, 2), sweep.protocol.prepare([point]))
             assert {name: values[0] for name, values in alone.items()} == {
                 name: values[row] for name, values in together.items()
             }

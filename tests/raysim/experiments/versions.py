@@ -7,6 +7,8 @@ import json
 import tempfile
 from pathlib import Path
 
+from scipy import stats
+
 import raysim
 from estimators.placement.methods import PLACEMENTS
 from estimators.source.methods import METHODS
@@ -14,6 +16,7 @@ from raysim import BarabasiAlbert, Sweep
 
 RECORD = Path(__file__).with_suffix(".json")
 NETWORK = BarabasiAlbert(80, 4)
+BURSTS = raysim.BurstyContacts(NETWORK, slots=50, contacts=10)
 MODELS = [
     raysim.ErdosRenyi(80, 4),
     raysim.WattsStrogatz(80, 4, 0.2),
@@ -42,6 +45,24 @@ SWEEPS = {
         name: Sweep(raysim.localization, points=RATES, fixed=SEEN | {"methods": [name]}, realizations=6)
         for name in METHODS
     },
+    "outbreak_curves": Sweep(
+        raysim.outbreak_curves,
+        points=[
+            {"network": NETWORK, "process": raysim.Epidemic(1, 1), "sources": 2},
+            {"network": NETWORK, "process": raysim.Epidemic(delay=stats.gamma(2), latent=1, infectious=3)},
+            {"network": BURSTS, "process": raysim.Epidemic(1, 0.1), "shuffled": True},
+            {"network": NETWORK, "process": raysim.Threshold(stats.uniform(0, 0.5))},
+            {"network": NETWORK, "process": raysim.Rumour(0.5, 0.2, 0.1)},
+        ],
+        fixed={"horizon": 6, "samples": 3},
+        realizations=2,
+    ),
+    "directed": Sweep(
+        raysim.localization,
+        fixed=SEEN
+        | {"network": raysim.Configuration([1, 2, 6] * 20, [3] * 60), "rate": 1, "methods": list(METHODS)},
+        realizations=3,
+    ),
     "credible_sets": Sweep(raysim.credible_sets, fixed=SEEN | {"beta": 0.4}, realizations=2),
     "edge_recovery": Sweep(
         raysim.edge_recovery, fixed={"people": 40, "cascades": 20, "pairs": 16}, realizations=1

@@ -108,10 +108,49 @@ def test_a_line_of_counts_is_no_edge(saved):
 
 
 def test_what_is_dropped_is_counted_and_told(saved, caplog):
-    network = read_network(saved("# Directed graph\n1 2\n2 1\n1 2\n3 3\n", "mail.txt"))
+    network = read_network(saved("# Directed graph\n1 2\n2 1\n1 2\n3 3\n", "mail.txt"), directed=False)
     assert (network.name, network.nodes, network.edges, network.dropped) == ("mail", 3, 1, (1, 2, 3))
     assert "dropped 1 loop, 2 repeated edges, the direction of 3 edges" in caplog.text
-    assert read_network(saved("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n")).dropped == (0, 0, 1)
+
+
+FORWARD, BACKWARD = {(1, 2), (3, 2)}, {(2, 1), (2, 3)}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("1 2\n3 2\n", {}, FORWARD | BACKWARD),
+        ("1 2\n3 2\n", {"directed": True}, FORWARD),
+        ("1 2\n3 2\n", {"reverse": True}, BACKWARD),
+        ("# Directed graph (each pair is saved once)\n1 2\n3 2\n", {}, FORWARD),
+        ("# Directed graph\n1 2\n3 2\n", {"directed": False}, FORWARD | BACKWARD),
+        ("# Undirected graph\n1 2\n3 2\n", {"directed": True}, FORWARD | BACKWARD),
+        ("% asym unweighted\n1 2\n3 2\n", {}, FORWARD),
+        ("% sym unweighted\n1 2\n3 2\n", {}, FORWARD | BACKWARD),
+        ("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n", {}, FORWARD | {(2, 3)}),
+        ("Source,Target,Type\n1,2,friend\n3,2,kin\n", {"directed": True}, FORWARD),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 2\n", {}, FORWARD),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n2 3\n", {}, FORWARD | BACKWARD),
+        (
+            "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n",
+            {"directed": True},
+            FORWARD | BACKWARD,
+        ),
+        ("*Vertices 3\n*Arcs\n1 2\n3 2\n", {}, FORWARD),
+    ],
+)
+def test_a_file_keeps_the_direction_that_it_declares_or_is_given(saved, text, options, expected):
+    network = read_network(saved(text), **options)
+    arcs = zip(network.labels[network.tails], network.labels[network.adjacency.neighbours], strict=True)
+    assert (set(arcs), network.directed) == (expected, len(expected) < 4)
+
+
+def test_a_list_whose_edges_all_run_both_ways_is_undirected(saved):
+    both_ways = read_network(saved("# Directed graph\n1 2\n2 1\n2 3\n3 2\n"))
+    assert (both_ways.directed, both_ways.fingerprint) == (
+        False,
+        read_network(saved("1 2\n2 3\n")).fingerprint,
+    )
 
 
 def contacts(first):

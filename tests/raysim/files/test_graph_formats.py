@@ -66,7 +66,9 @@ WEIGHTED = {
 @pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n"), ("\n", "\r")])
 def test_each_format_keeps_lone_nodes_and_weights_and_counts_arcs(saved, kind, start, line_end):
     text, arcs = WEIGHTED[kind]
-    network = read_network(saved(start + text.replace("\n", line_end), "any.mtx"), weights=True)
+    path = saved(start + text.replace("\n", line_end), "any.mtx")
+    assert read_network(path, weights=True).directed == (bool(arcs) and "mtx" not in kind)
+    network = read_network(path, weights=True, directed=False)
     assert network.labels.tolist() == [1, 2, 3, 4]
     assert pairs(network) == {(1, 2), (2, 3)}
     assert network.weights[network.edge_list()[2]].tolist() == [0.5, 1]

@@ -47,7 +47,7 @@ def test_a_shuffled_file_of_any_format_gives_the_scores_of_its_graph(tmp_path, e
     original.vs["name"] = range(1, len(nodes) + 1)
     arrivals = {node + 1: int(rng.integers(8)) for node in nodes[:4]}
 
-    read = read_network(path)
+    read = read_network(path, directed=False)  # a matrix with each edge once, on either side, is directed
     for method in METHODS:
         settings = {"method": method, "beta": 0.5, "simulations": 0 if method == "arrival" else None}
         found, expected = (locate(network, arrivals, **settings) for network in (read, original))

@@ -2,6 +2,7 @@ import itertools
 
 import networkx as nx
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +11,7 @@ from estimators.source.arrival.hazards import Hazards, add_step, log_likelihoods
 from estimators.source.arrival.messages import Edges, arrival_laws
 from estimators.source.arrival.regression import Correlation
 from estimators.source.arrival.setting import Setting
-from tests.graphs import graphs, seeds
+from tests.graphs import any_graphs, seeds
 from tests.naive import arrival as naive
 
 
@@ -18,7 +19,11 @@ def laws(graph, rng, origins, lanes, steps):
     """(steps, lanes, nodes), after giving every edge a β of its own."""
     beta = rng.uniform(0.05, 0.6, graph.number_of_edges()).astype(np.float32)
     nx.set_edge_attributes(graph, dict(zip(graph.edges, beta.tolist(), strict=True)), "beta")
-    edges = Edges(*np.array(graph.edges, np.uint32).T.copy(), beta)
+    pairs = list(graph.to_undirected().edges)
+    both_ways = [
+        [graph.get_edge_data(*way, {"beta": 0})["beta"] for way in (pair, pair[::-1])] for pair in pairs
+    ]
+    edges = Edges(*np.array(pairs, np.uint32).T.copy(), np.array(both_ways, np.float32))
     passing = arrival_laws(len(graph), edges, np.array(origins), np.array(lanes))
     return np.array([law.copy() for law in itertools.islice(passing, steps)])
 
@@ -32,8 +37,8 @@ def test_on_a_tree_the_law_is_exact_even_where_it_is_tiny(nodes, seed):
     np.testing.assert_allclose(found, exact, rtol=2e-3, atol=1e-12)
 
 
-@settings(max_examples=20)
-@given(graphs(connected=True), seeds)
+@settings(max_examples=40)
+@given(any_graphs(connected=True), seeds)
 def test_with_loops_and_shared_lanes_messages_match_the_literal_products(graph, seed):
     found = laws(graph, np.random.default_rng(seed), [0, 1, len(graph) - 1], [0, 1, 0], 8)
     for lane, origins in enumerate([{0, len(graph) - 1}, {1}]):
@@ -69,10 +74,13 @@ def test_a_correlation_summed_in_blocks_is_numpys():
     np.testing.assert_allclose(line.values(), [*expected, -np.inf])
 
 
-def test_edges_get_back_the_chances_that_their_weights_stand_for():
-    graph = nx.gnm_random_graph(30, 90, 0)
-    nx.set_edge_attributes(graph, {edge: sum(edge) % 7 for edge in graph.edges}, "weight")
+@pytest.mark.parametrize("directed", [False, True])
+def test_edges_get_back_the_chances_that_their_weights_stand_for(directed):
+    graph = nx.gnm_random_graph(30, 90, 0, directed)
+    nx.set_edge_attributes(graph, {edge: (2 * edge[0] + edge[1]) % 7 for edge in graph.edges}, "weight")
     network = as_network(graph, weights=True)
     chances = 1 - 0.9 ** network.weights[network.edge_list()[2]]
-    found = Setting(network, np.arange(3), network.weights).edges(chances.mean()).beta
-    np.testing.assert_allclose(found, chances, rtol=0.01)
+    found = Setting(network, np.arange(3), network.weights).edges(chances.mean())
+    matrix = np.zeros((30, 30))
+    matrix[found.tails, found.heads], matrix[found.heads, found.tails] = found.beta.T
+    np.testing.assert_allclose(matrix, 1 - 0.9 ** nx.to_numpy_array(graph), rtol=0.01)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from estimators import InputError, as_network, locate
+from estimators.process.interface import Knowledge
 from estimators.source.arrival import readings
 from estimators.source.arrival.calibration import Calibrator
 from estimators.source.arrival.clocks import lattice_unit
@@ -89,7 +90,10 @@ def test_an_outbreaks_scores_do_not_depend_on_those_beside_it():
 def test_sets_probabilities_and_starts_are_right_as_often_as_they_claim(beta, steps):
     sources, times = outbreaks(600, 0.35, 0.6)
     calibrate, fits = Calibrator(SETTING), fitted(times, beta)
-    found = [calibrate(own, beta, fit) for own, fit in zip(since_first_report(times), fits, strict=True)]
+    found = [
+        calibrate(own, Knowledge(beta=beta), fit)
+        for own, fit in zip(since_first_report(times), fits, strict=True)
+    ]
     for level, margin in [(0.95, 0.04), (0.75, 0.08)]:
         held = [one.credible(level)[source] for one, source in zip(found, sources, strict=True)]
         assert np.mean(held) == pytest.approx(level, abs=margin)
@@ -251,8 +255,11 @@ def first_reports(times, count):
 )
 def test_sets_hold_the_source_when_reports_are_cut_short_or_coarse(reported, beta):
     sources, times = outbreaks(300, 0.3, 0.0)
-    times, calibrate = since_first_report(reported(times)), Calibrator(SETTING, 200)
-    found = (calibrate(own, beta, fit) for own, fit in zip(times, fitted(times, beta), strict=True))
+    times, calibrate = since_first_report(reported(times)), Calibrator(SETTING)
+    found = (
+        calibrate(own, Knowledge(beta=beta), fit, 200)
+        for own, fit in zip(times, fitted(times, beta), strict=True)
+    )
     assert np.mean([one.credible(0.95)[source] for one, source in zip(found, sources, strict=True)]) > 0.91
 
 
@@ -294,7 +301,12 @@ def test_told_that_nodes_forget_its_sets_grow_to_hold_the_source():
     times, calibrate = since_first_report(times[usable]), Calibrator(SETTING)
     cases = list(zip(times, fitted(times, 0.6), sources[usable], strict=True))
     told, untold = (
-        np.mean([calibrate(own, 0.6, fit, gamma).credible(0.95)[source] for own, fit, source in cases])
+        np.mean(
+            [
+                calibrate(own, Knowledge.of_steps(0.6, gamma), fit).credible(0.95)[source]
+                for own, fit, source in cases
+            ]
+        )
         for gamma in (1.0, 0.0)
     )
     assert untold < 0.92 < told

@@ -14,7 +14,7 @@ import pytest
 
 from estimators import InputError
 from estimators.source.methods import METHODS
-from raysim import BarabasiAlbert, Results, localization, rumour_size
+from raysim import BarabasiAlbert, Parameter, Results, localization, rumour_size
 from raysim.cli.main import main
 from raysim.engine.identity import stored_rows
 from raysim.engine.identity.sampling import Effort
@@ -168,7 +168,7 @@ def test_an_edit_that_makes_an_output_random_is_not_accepted(run, project):
 
 PLAIN = """
 from pathlib import Path
-from raysim import Sweep
+from raysim import Parameter, Sweep
 HERE = Path(__file__).parent
 def trial(rng, *, p):
     value = rng.random() * p
@@ -228,7 +228,7 @@ def test_a_sweep_of_new_points_alone_is_tested_on_the_old_ones(run, project, mon
 
 
 LOCATORS = """
-from raysim import BarabasiAlbert, Sweep, localization
+from raysim import Parameter, BarabasiAlbert, Sweep, localization
 def mine(network, observers, times): return network.degrees
 fixed = {"network": BarabasiAlbert(50, 4), "beta": 0.5, "methods": ["pearson", mine]}
 sweep = Sweep(localization, fixed=fixed, realizations=20)
@@ -279,7 +279,7 @@ def test_a_bundled_change_without_a_new_version_is_still_caught(run, monkeypatch
 
 def test_an_upgrade_that_adds_a_parameter_and_changes_no_row_locks_nothing(run, monkeypatch, caplog):
     run(rumour_size, fixed=FIXED)
-    extended = rumour_size.parameters | {"directed": dataclasses.replace(rumour_size.parameters["weighted"])}
+    extended = {**rumour_size.parameters, "new": Parameter(default=False)}
     monkeypatch.setattr(type(rumour_size), "parameters", extended)
     results, clean = (run(rumour_size, out, fixed=FIXED, realizations=30) for out in ("out", "clean"))
     assert results.rows().equals(clean.rows())

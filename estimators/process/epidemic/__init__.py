@@ -1,0 +1,1 @@
+"""SI, SIR and SEIR epidemics in continuous time, with any laws of delay."""

@@ -1,0 +1,110 @@
+"""The quantile function of a law of time, in a form that a kernel evaluates.
+
+A smooth law is a polynomial on each of 1,728 pieces. The pieces shrink with the tail's probability, so each
+sees the function from the same relative distance to its singularities, and ten terms reach the precision of
+a double (the idea of Derflinger, Hörmann and Leydold, ACM TOMACS 20, 2010, with fixed pieces).
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from estimators.graph.bits import EMPTY, ONE
+from estimators.graph.exposure import first_above
+from estimators.jit import borrowing, kernel
+from estimators.process.draws import hazard, uniform_of
+
+CONSTANT, EXPONENTIAL, POLYNOMIALS, STEPS = range(4)
+TOLERANCE = 1e-13
+"""Relative. SciPy's own inverse functions differ from the truth by up to a tenth of this."""
+
+_TERMS, _OCTAVES, _BITS = 10, 54, 4
+_PIECES = _OCTAVES << _BITS
+_SMALLEST, _BELOW_HALF = 2.0 ** -(_OCTAVES + 1), 0.5 - 2.0**-54
+_SHIFT = 52 - _BITS
+_FIRST_PIECE = int(np.float64(_SMALLEST).view(np.int64)) >> _SHIFT
+_NEVER_DRAWN = 2.0**-46
+"""One draw in 10¹³ is below this level, where rounding leaves SciPy's values too coarse to test against."""
+_NO_TABLE = np.empty((0, 0))
+
+
+class Quantiles(NamedTuple):
+    form: int
+    scale: float = 1.0
+    """The constant, or the exponential's mean."""
+    table: np.ndarray = _NO_TABLE
+    """(pieces, terms) for polynomials. For steps, a row of levels and a row of the values up to them."""
+
+
+def as_polynomials(lower: Callable[[Any], Any], upper: Callable[[Any], Any]) -> Quantiles | None:
+    """From the inverses of the distribution function and of its complement. None if they are not smooth."""
+    nodes = np.cos(np.pi * (np.arange(_TERMS) + 0.5) / _TERMS)
+    probes = np.array([-1, -0.3, 0, 0.6, 1 - 2.0**-45])
+    edges = ((_FIRST_PIECE + np.arange(_PIECES + 1)) << _SHIFT).view(np.float64)
+    centres, radii = (edges[1:] + edges[:-1])[:, None] / 2, np.diff(edges)[:, None] / 2
+    tables = []
+    for inverse in (lower, upper):
+        with np.errstate(all="ignore"):
+            # The complement of a level below 2⁻⁵³ rounds to 1, where some laws have no finite quantile.
+            values = inverse(centres + radii * np.append(nodes, probes))
+            values = np.where(np.isinf(values), inverse(2.0**-53), values)
+            if not np.isfinite(values).all():
+                return None
+            fitted, exact, middle = values[:, :_TERMS], values[:, _TERMS:], values[:, [_TERMS + 2]]
+            terms = np.linalg.solve(np.vander(nodes, increasing=True), (fitted - middle).T).T
+            terms[:, :1] += middle
+            errors = np.abs(np.polynomial.polynomial.polyval(probes, terms.T) - exact)
+            # What the last bits of the uniform number would change, if the function is smooth.
+            grain = np.ptp(values, axis=1, keepdims=True) * 2.0**-50 / radii
+        if not ((errors <= TOLERANCE * np.abs(exact) + grain) | (centres < _NEVER_DRAWN)).all():
+            return None
+        tables.append(terms)
+    return Quantiles(POLYNOMIALS, 1.0, np.ascontiguousarray(np.concatenate(tables)))
+
+
+def as_steps(levels: np.ndarray, values: np.ndarray) -> Quantiles:
+    """A uniform number gives the value of the first level above it."""
+    return Quantiles(STEPS, 1.0, np.array([levels, values], np.float64))
+
+
+@borrowing
+def invert(law: Quantiles, values: np.ndarray, count: Any) -> None:
+    """Turn the first `count` uniform numbers into the law's quantiles, in place."""
+    table = law.table
+    if law.form == EXPONENTIAL:
+        for entry in range(count):
+            values[entry] = hazard(values[entry]) * law.scale
+    elif law.form == POLYNOMIALS:
+        for entry in range(count):
+            uniform = values[entry]
+            bits = np.float64(min(max(min(uniform, 1 - uniform), _SMALLEST), _BELOW_HALF)).view(np.int64)
+            piece = np.uint64((bits >> _SHIFT) - _FIRST_PIECE + _PIECES * (uniform >= 0.5))
+            place, value = (bits & (1 << _SHIFT) - 1) * 2.0 ** (1 - _SHIFT) - 1, table[piece, _TERMS - 1]
+            for term in range(_TERMS - 2, -1, -1):
+                value = value * place + table[piece, term]
+            values[entry] = max(value, 0.0)
+    elif law.form == STEPS:
+        for entry in range(count):
+            values[entry] = table[
+                1, first_above(table[0], EMPTY, np.uint64(table.shape[1]) - ONE, values[entry])
+            ]
+    else:
+        for entry in range(count):
+            values[entry] = law.scale
+
+
+@kernel
+def draw_all(law: Quantiles, key: Any, count: int) -> np.ndarray:
+    """The value of each counter from 0 to `count` − 1."""
+    values = np.empty(count) if law.form == CONSTANT else uniforms(key, count)
+    invert(law, values, np.uint64(count))
+    return values
+
+
+@kernel
+def uniforms(key: Any, count: int) -> np.ndarray:
+    values = np.empty(count)
+    for counter in range(np.uint64(count)):
+        values[counter] = uniform_of(key, counter)
+    return values

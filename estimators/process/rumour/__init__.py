@@ -1,0 +1,1 @@
+"""The rumour model of Paluch, Suchecki and Hołyst, in discrete steps."""

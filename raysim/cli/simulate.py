@@ -1,0 +1,185 @@
+"""`raysim simulate`: one outbreak on a network or on timed contacts."""
+
+import logging
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from estimators.errors import InputError
+from raysim.cli.describe import network_options
+from raysim.cli.pictures import picture_option, write_figure
+from raysim.cli.processes import ProcessCommand, chosen_process
+from raysim.terminal import in_columns, printable
+
+if TYPE_CHECKING:
+    from estimators.graph.network import Network
+    from estimators.process.outbreak import Outbreak
+
+logger = logging.getLogger(__name__)
+
+_SHOWN = 10
+
+
+@click.command(cls=ProcessCommand)
+@click.argument("network_file", metavar="NETWORK")
+@click.option("--source", multiple=True, metavar="NODE", help="Where it begins; repeat it for several.")
+@click.option("--sources", type=int, metavar="N", help="Draw so many sources instead.  [default: 1]")
+@click.option("--start", metavar="T", help="On contacts, when it begins.  [default: a uniform moment]")
+@click.option("--until", metavar="T", help="The end time.")
+@click.option("--seed", type=int, metavar="S", help="The random seed.  [default: a new one, which is shown]")
+@click.option("--format", "form", type=click.Choice(["text", "csv"]), default="text", show_default=True)
+@click.option(
+    "--curves",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Write the number in each state over time to this CSV file, or draw it to a PNG, PDF or SVG.",
+    multiple=True,
+)
+@picture_option("--plot", "the outbreak on the network")
+@click.option("--contacts", is_flag=True, help="NETWORK holds timed contacts, with starts and ends.")
+@click.option("--duration", metavar="DT", help="NETWORK holds timed contacts that each last this long.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2020.")
+@click.option("--weight-column", metavar="NAME", help="Which column or attribute holds the weights.")
+@network_options
+def simulate(
+    *,
+    source: tuple[str, ...],
+    sources: int | None,
+    start: str | None,
+    until: str | None,
+    seed: int | None,
+    form: str,
+    curves: tuple[Path, ...],
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Run one outbreak, and show who was infected when, and by whom.
+
+    NETWORK is any file that `raysim network` reads, or with --duration or --contacts a table of timed
+    contacts, whose --columns are the time, the two nodes and any end. A distribution is one of SciPy's:
+
+    \b
+    raysim simulate network.txt --beta 0.3 --gamma 0.2
+    raysim simulate network.txt --rate 1.3 --latent 2 --infectious "gamma(3, scale=0.5)"
+    raysim simulate office.dat --duration 20 --rate 0.005 --curves curves.png
+    """
+    import estimators
+    from raysim.files.arrivals import labels_named
+    from raysim.files.export import csv_text
+
+    for path in curves:
+        if path.suffix.lower() not in (".csv", ".png", ".pdf", ".svg"):
+            raise InputError(f"--curves is {str(path)!r}; give a file that ends in .csv, .png, .pdf or .svg")
+    _check_not_input([*curves, *filter(None, [plot])], Path(options["network_file"]))
+    if options["weight_column"] and options["beta"] != "weights":
+        options["weighted"] = True
+    process = chosen_process(options)
+    network = _read(weights=process.needs_weights, **options)
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    outbreak = estimators.simulate(
+        network,
+        process,
+        source=labels_named("--source", source, network) if source else None,
+        sources=sources,
+        start=_time(start),
+        until=_time(until),
+        seed=seed,
+    )
+
+    account = [f"{process} on {network.name}, seed {seed}.", outbreak.describe(), *_course(outbreak)]
+    if form == "csv":
+        logger.info("%s", printable(" ".join(account)))
+        click.echo(csv_text(outbreak.table()).encode(), nl=False)
+    else:
+        click.echo("\n".join(map(printable, account)) + f"\n\n{_first_cases(outbreak)}")
+    for path in curves:
+        _write_curves(path, outbreak, str(process))
+    if plot:
+        from raysim.plots.outbreak_map import draw_outbreak
+
+        write_figure(plot, lambda: draw_outbreak(outbreak))
+
+
+def _check_not_input(outputs: list[Path], network_file: Path) -> None:
+    for path in outputs:
+        if path.exists() and network_file.exists() and path.samefile(network_file):
+            raise InputError(f"{path} is the network's own file; write to another")
+
+
+def _read(
+    *,
+    network_file: str,
+    contacts: bool,
+    duration: str | None,
+    date_order: str | None,
+    weights: bool,
+    weight_column: str | None,
+    **reading: Any,
+) -> "Network":
+    from estimators.graph.convert import check_direction
+    from raysim.files.contacts import read_contacts
+    from raysim.files.networks import read_network
+
+    if not contacts and duration is None:
+        if date_order:
+            raise InputError(
+                "--date-order is for timed contacts; add --duration or --contacts, or leave it out"
+            )
+        return read_network(network_file, weights=weight_column or weights, **reading)
+    if reading.pop("labels"):
+        raise InputError("timed contacts have no use for --labels; leave it out")
+    reverse = reading.pop("reverse")
+    directed = bool(check_direction(reading.pop("directed"), reverse))
+    read = read_contacts(network_file, duration=duration, date_order=date_order, directed=directed, **reading)
+    return read.reversed() if reverse else read
+
+
+def _time(text: str | None) -> Any:
+    """A number, or else text that may be a date."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
+def _course(outbreak: "Outbreak") -> list[str]:
+    peak = round(outbreak.peak * outbreak.network.nodes)
+    lines = [f"At most {peak:,} were infectious at once, at {outbreak.describe_time(outbreak.peak_time)}."]
+    if outbreak.axis.origin is not None:
+        lines.append("The contacts have dates, so rates are per day and lengths of time are in days.")
+    return lines
+
+
+def _first_cases(outbreak: "Outbreak") -> str:
+    table = outbreak.table().dropna(subset="time").sort_values("time", kind="stable")
+    columns = {}
+    for name in ("time", "infectious", "recovered"):
+        if name == "time" or (table[name].notna().any() and not table[name].equals(table["time"])):
+            columns[name] = [_cell(time, outbreak) for time in table[name][:_SHOWN]]
+    named = {"node": table["node"][:_SHOWN], "infected_by": table["infected_by"][:_SHOWN].fillna("")}
+    more = f"\n... and {len(table) - _SHOWN:,} more; --format csv lists every node." * (len(table) > _SHOWN)
+    return in_columns(columns | named, right=len(columns)) + more
+
+
+def _cell(time: Any, outbreak: "Outbreak") -> str:
+    if time != time:
+        return ""
+    return (
+        f"{time:.{10 if outbreak.network.timed or outbreak.in_steps else 4}g}"
+        if isinstance(time, float)
+        else str(time)
+    )
+
+
+def _write_curves(path: Path, outbreak: "Outbreak", title: str) -> None:
+    if path.suffix.lower() == ".csv":
+        from raysim.files.export import csv_text
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(csv_text(outbreak.curves()).encode())
+        logger.info("Wrote %s.", path)
+    else:
+        from raysim.plots.curves import draw_curves
+
+        write_figure(path, lambda: draw_curves(outbreak, title=title))

@@ -1,0 +1,144 @@
+"""A record of timed contacts, as SocioPatterns and others publish them."""
+
+import logging
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from estimators.errors import InputError, check_flag
+from estimators.graph.contacts import Contacts
+from estimators.time_axis import TimeAxis
+from raysim.files.cells import matches
+from raysim.files.contents import read_contents
+from raysim.files.formats.edge_columns import overlap, picked_column
+from raysim.files.formats.edge_header import named_pairs
+from raysim.files.formats.edge_list import edge_table
+from raysim.files.formats.listing import Options
+from raysim.files.labels import numbered
+from raysim.files.networks import name_of_file
+from raysim.files.tables import Table, name_key
+from raysim.files.times import read_times
+
+logger = logging.getLogger(__name__)
+
+_STARTS = ("t", "time", "timestamp", "date", "datetime", "start", "starttime", "tstart", "begin", "onset")
+_ENDS = ("end", "endtime", "tend", "stop", "finish", "terminus")
+_SAMPLE = 20_000
+
+
+def read_contacts(
+    path: str | os.PathLike[str],
+    *,
+    duration: Any = None,
+    columns: Sequence[str | int] | str | None = None,
+    header: bool | None = None,
+    directed: bool = False,
+    date_order: str | None = None,
+    name: str | None = None,
+) -> Contacts:
+    """Read a table with a row for each contact: a time and two nodes, and perhaps an end.
+
+    duration: how long each contact lasts, if the rows have no ends: a number in the unit of the times, or
+        for dates a timedelta or text such as "20s". Someone infected in one slot can pass it on from the
+        next.
+    columns: those of the time, the two nodes and, if there is one, the end, by name or by number from 1.
+        By default a header's usual names are found, and a file with no header is `t i j`.
+    header: whether the first row is a header, for a file that leaves it in doubt.
+    directed: whether only the first node of a row can infect the second, as with a message.
+    date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2020.
+    name: what results call the contacts; by default the file's name.
+    """
+    contents = read_contents(path)
+    given = [part.strip() for part in columns.split(",")] if isinstance(columns, str) else columns
+    table, _ = edge_table(contents, Options(columns=given or (), header=header))
+    if not len(table):
+        raise InputError(f"{table.source} has no contacts; give a file with a time and two nodes on each row")
+    start, one, other, *end = map(table.column_at, _positions(table, given, has_ends=duration is None))
+    for column in (one, other, start, *end):
+        if (lacking := column.empty if column in (one, other) else column.missing).any():
+            raise column.error(int(lacking.argmax()), "; give each contact its time and its two nodes")
+    times = read_times([start, *end], date_order=date_order)
+    if end and (early := times.values[:, 1] < times.values[:, 0]).any():
+        row = int(early.argmax())
+        raise end[0].error(
+            row, f", before the contact starts at {start.cells[row].as_py()}; mend or remove it"
+        )
+    labels, positions = numbered(pa.concat_arrays([one.cells, other.cells]))
+    source, name = table.source, name or name_of_file(contents)
+    del contents, table, start, one, other, column
+    pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
+    contacts = Contacts.from_rows(
+        labels,
+        *np.split(positions, 2),
+        starts=times.values[:, 0],
+        ends=times.values[:, 1] if end else None,
+        duration=duration,
+        directed=check_flag("directed", directed),
+        name=name,
+        axis=TimeAxis(times.origin),
+    )
+    if any(contacts.dropped):
+        logger.warning(
+            "%s: dropped %d contacts of a node with itself, and %d that add no time to a pair's others.",
+            *(source, *contacts.dropped[:2]),
+        )
+    return contacts
+
+
+def _positions(table: Table, given: Sequence[str | int] | None, *, has_ends: bool) -> list[int]:
+    """The columns of the start, the two nodes, and the end if there is one."""
+    if given is not None:
+        positions = [picked_column(table, column) for column in given]
+        if len(positions) not in (3, 4) or len(set(positions)) < len(positions):
+            raise InputError(
+                f"--columns is {','.join(map(str, given))}; for contacts give the time and the two nodes, "
+                "and then the end if there is one, such as 1,2,3"
+            )
+        return positions
+    if len(table.names) < 3:
+        raise InputError(f"{table.source} has no times; give a file with a time and two nodes on each row")
+    if any(table.names):
+        return _named(table)
+    if len(table.names) > 3 and has_ends:
+        raise _ask(table, "has no header to tell its starts and ends by, and no duration is given")
+    if not _may_be_t_i_j(table):
+        raise _ask(table, "has no header, and its first column may not be the time")
+    return [0, 1, 2]
+
+
+def _named(table: Table) -> list[int]:
+    keys = [name_key(name) for name in table.names]
+    starts, ends = ([at for at, key in enumerate(keys) if key in names] for names in (_STARTS, _ENDS))
+    others = [at for at, key in enumerate(keys) if at not in starts + ends and key not in ("", "unnamed:0")]
+    pair = next(named_pairs([table.names[at] for at in others]), (0, 1) if len(others) == 2 else None)
+    if len(starts) != 1 or len(ends) > 1 or pair is None:
+        raise _ask(table, f"has the columns {', '.join(table.names[:12])}")
+    return [*starts, others[pair[0]], others[pair[1]], *ends]
+
+
+def _may_be_t_i_j(table: Table) -> bool:
+    """`i j t` is as common. Nodes stand in both of their columns, unless a record is tiny or of two kinds."""
+    first, second, third = (table.cells(at)[:: max(len(table) // _SAMPLE, 1)] for at in range(3))
+    if not _may_be_times(first) or not _may_be_times(third):
+        return _may_be_times(first)
+    as_t_i_j, as_i_j_t = (
+        # A node never meets itself, while a time may well equal a node's number.
+        (not pc.any(pc.equal(*pair)).as_py(), overlap(*pair))
+        for pair in ((second, third), (first, second))
+    )
+    return as_t_i_j >= as_i_j_t or as_t_i_j[1] > 2 * as_i_j_t[1]
+
+
+def _may_be_times(cells: pa.Array) -> bool:
+    return bool(matches(cells[:100], r"^[+-]?[\d.]+$|^\d\S*[-/.:,e]|\d{4}").mean() > 0.5)
+
+
+def _ask(table: Table, why: str) -> InputError:
+    return InputError(
+        f"{table.source} {why}; give --columns (in Python, columns=) the time, the two nodes and any end: "
+        "1,2,3 for t i j, 3,1,2 for i j t, or 3,1,2,4 for i j start end"
+    )
