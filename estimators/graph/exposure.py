@@ -5,33 +5,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.graph.bits import ONE
 from estimators.jit import borrowing, kernel
 
 
+START, END, TOTAL, DEPTH = range(4)
+
+
 class Exposure(NamedTuple):
-    """An edge's contacts as disjoint spells, in order of time. The first four have one entry a spell."""
+    """An edge's contacts as disjoint spells, in order of time."""
 
-    starts: np.ndarray
-    ends: np.ndarray
-    totals: np.ndarray
-    """The edge's time in contact up to the spell's end."""
-    depths: np.ndarray
-    """How many of its contacts overlap in the spell: 1, except after a shuffle."""
     spells: np.ndarray
-    """(slots, 2): the first and the last spell of a slot's edge."""
+    """(spells, 4): the start, the end, the edge's total time in contact up to that end, and how many of its
+    contacts overlap in the spell. That depth is 1, except after a shuffle."""
+    ends: np.ndarray
+    """The ends again, close together for searching."""
+    ranges: np.ndarray
+    """(slots, 2): the first spell of a slot's edge, and their number."""
     bounds: np.ndarray
-    """(3, slots): when the edge's first contact starts, when its last ends, and its whole time in contact."""
+    """(3, slots): the start, the end and the total of all of those."""
 
 
-def exposure_of(
-    offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray, edge_of_slot: np.ndarray
-) -> Exposure:
+def exposure_of(offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray, edge_of_slot: np.ndarray) -> Exposure:
     """From the arrays of `Contacts`."""
-    offsets, starts, ends, totals, depths = _spells(offsets, starts, ends)
+    offsets, spells = _spells(offsets, starts, ends)
     first, last = offsets[edge_of_slot], offsets[edge_of_slot + 1] - 1
-    spells, bounds = np.column_stack([first, last]), np.array([starts[first], ends[last], totals[last]])
-    return Exposure(starts, ends, totals, depths, spells.astype(np.uint32), bounds)
+    bounds = np.array([spells[first, START], spells[last, END], spells[last, TOTAL]])
+    ranges = np.column_stack([first, last + 1 - first]).astype(np.uint32)
+    return Exposure(spells, spells[:, END].copy(), ranges, bounds)
 
 
 @kernel
@@ -56,9 +56,9 @@ def without_overlaps(
 @kernel
 def _spells(
     offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     """Sweep over each edge's starts and ends. A spell lies between two of them while a contact is open."""
-    times, depths = np.empty((3, 2 * len(starts))), np.empty(2 * len(starts), np.uint32)
+    spells = np.empty((2 * len(starts), 4))  # memory that is never written is never taken
     ends, spell_offsets, count = ends.copy(), np.zeros_like(offsets), 0
     for edge in range(len(offsets) - 1):
         opened, stop = offsets[edge], offsets[edge + 1]
@@ -71,18 +71,11 @@ def _spells(
             later = starts[opened] if opens else ends[closed]
             if opened > closed and later > now:
                 total += (opened - closed) * (later - now)
-                times[0, count], times[1, count], times[2, count] = now, later, total
-                depths[count], count = opened - closed, count + 1
+                spells[count, START], spells[count, END] = now, later
+                spells[count, TOTAL], spells[count, DEPTH] = total, opened - closed
+                count += 1
             now, opened, closed = later, opened + opens, closed + (not opens)
         spell_offsets[edge + 1] = count
-    return spell_offsets, times[0, :count], times[1, :count], times[2, :count], depths[:count]
+    return spell_offsets, spells[:count]
 
 
-@borrowing
-def first_above(values: np.ndarray, first: Any, last: Any, limit: float) -> Any:
-    """The first index from `first` to `last` whose value exceeds `limit`, or `last`. The values rise."""
-    size = last - first + ONE
-    while size > ONE:
-        half = size >> ONE
-        first, size = first + half * np.uint64(values[first + half - ONE] <= limit), size - half
-    return first

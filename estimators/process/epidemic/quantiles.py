@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from estimators.graph.bits import EMPTY, ONE
-from estimators.graph.exposure import first_above
 from estimators.jit import borrowing, kernel
 from estimators.process.draws import hazard, uniform_of
 
@@ -92,6 +91,16 @@ def invert(law: Quantiles, values: np.ndarray, count: Any) -> None:
     else:
         for entry in range(count):
             values[entry] = law.scale
+
+
+@borrowing
+def first_above(values: np.ndarray, first: Any, last: Any, limit: float) -> Any:
+    """The first index from `first` to `last` whose value exceeds `limit`, or `last`. The values rise."""
+    size = last - first + ONE
+    while size > ONE:
+        half = size >> ONE
+        first, size = first + half * np.uint64(values[first + half - ONE] <= limit), size - half
+    return first
 
 
 @kernel
