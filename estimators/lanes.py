@@ -120,6 +120,15 @@ def _if_below(_typing: Any, value: Any, limit: Any, then: Any, otherwise: Any) -
     return kind(value, limit, then, otherwise), generate
 
 
+@intrinsic
+def _multiply_add(_typing: Any, _left: Any, _right: Any, _addend: Any) -> Any:
+    return types.float64(*[types.float64] * 3), lambda _context, builder, _signature, values: builder.fma(
+        *values
+    )
+
+
+multiply_add: Callable[..., Any] = _multiply_add
+"""a × b + c of plain floats, with one rounding on every machine."""
 load: Callable[..., Any] = _load
 store: Callable[..., None] = _store
 if_below: Callable[..., Any] = _if_below

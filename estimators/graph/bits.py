@@ -1,4 +1,4 @@
-"""Sets of up to 64 things as one machine word, and three instructions on them that Numba lacks."""
+"""Sets of up to 64 things as one machine word, and some instructions that Numba lacks."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-WORD = 64
+WORD, RUN = 64, 16
 EMPTY: Any = np.uint64(0)
 ONE: Any = np.uint64(1)
 HALF: Any = np.uint64(32)
@@ -38,14 +38,31 @@ def _set_bytes(_typing: Any, array: Any, _start: Any, _chosen: Any, _value: Any)
         start, chosen, value = arguments[1:]
         row = ir.VectorType(ir.IntType(8), WORD)
         pointer = builder.bitcast(builder.gep(data, [start]), row.as_pointer())
-        first = builder.insert_element(ir.Constant(row, None), value, ir.IntType(32)(0))
-        values = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), WORD), None))
+        values = _repeated(builder, row, value)
         mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), WORD))
         builder.store(builder.select(mask, values, builder.load(pointer, align=1)), pointer, align=1)
 
     return types.none(array, types.int64, types.uint64, types.uint8), generate
 
 
+@intrinsic
+def _store_run(_typing: Any, array: Any, _start: Any, _first: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        row = ir.VectorType(ir.IntType(WORD), RUN)
+        run = builder.add(_repeated(builder, row, arguments[2]), ir.Constant(row, list(range(RUN))))
+        builder.store(run, builder.bitcast(builder.gep(data, [arguments[1]]), row.as_pointer()), align=8)
+
+    return types.none(array, types.uint64, types.uint64), generate
+
+
+def _repeated(builder: Any, row: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(row, None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), row.count), None))
+
+
+store_run: Callable[..., None] = _store_run
+"""In a kernel, `(words, start, first)`: write `RUN` consecutive numbers from `words[start]` on."""
 lowest_bit: Callable[..., Any] = _lowest_bit
 """In a kernel: the position of the lowest set bit of a word that has one."""
 count_bits: Callable[..., Any] = _count_bits

@@ -137,7 +137,7 @@ class Contacts(Network):
 
     @cached_property
     def _exposure(self) -> Exposure:
-        return exposure_of(self.offsets, self.starts, self.ends, self.edge_of_slot)
+        return exposure_of(self, self.offsets, self.starts, self.ends)
 
     def table(self) -> "pd.DataFrame":
         """The columns start, end, i and j, in order of time."""

@@ -1,14 +1,15 @@
 """How long each pair has been in contact, as a function of time, and its inverse."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from estimators.jit import borrowing, kernel
-
+from estimators.graph.network import Network
+from estimators.jit import kernel
 
 START, END, TOTAL, DEPTH = range(4)
+SLOT, HEAD, FIRST, COUNT = range(4)
 
 
 class Exposure(NamedTuple):
@@ -19,19 +20,24 @@ class Exposure(NamedTuple):
     contacts overlap in the spell. That depth is 1, except after a shuffle."""
     ends: np.ndarray
     """The ends again, close together for searching."""
-    ranges: np.ndarray
-    """(slots, 2): the first spell of a slot's edge, and their number."""
+    links: np.ndarray
+    """(slots, 4): the slot, its head, its edge's first spell, and their number. A node's links are in the
+    places of its slots, but those whose last contact is latest come first."""
     bounds: np.ndarray
-    """(3, slots): the start, the end and the total of all of those."""
+    """(slots, 3): for each link, the start, the end and the total of all of its spells."""
 
 
-def exposure_of(offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray, edge_of_slot: np.ndarray) -> Exposure:
+def exposure_of(network: Network, offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Exposure:
     """From the arrays of `Contacts`."""
     offsets, spells = _spells(offsets, starts, ends)
-    first, last = offsets[edge_of_slot], offsets[edge_of_slot + 1] - 1
-    bounds = np.array([spells[first, START], spells[last, END], spells[last, TOTAL]])
-    ranges = np.column_stack([first, last + 1 - first]).astype(np.uint32)
-    return Exposure(spells, spells[:, END].copy(), ranges, bounds)
+    slots = np.lexsort((-spells[offsets[1:] - 1, END][network.edge_of_slot], network.tails))
+    edges = network.edge_of_slot[slots]
+    links, bounds = np.empty((len(slots), 4), np.uint32), np.empty((len(slots), 3))
+    links[:, SLOT], links[:, HEAD] = slots, network.adjacency.neighbours[slots]
+    links[:, FIRST], links[:, COUNT] = offsets[edges], np.diff(offsets)[edges]
+    bounds[:, START] = spells[links[:, FIRST], START]
+    bounds[:, END:] = spells[offsets[edges + 1] - 1, END:DEPTH]
+    return Exposure(spells, spells[:, END].copy(), links, bounds)
 
 
 @kernel
@@ -54,9 +60,7 @@ def without_overlaps(
 
 
 @kernel
-def _spells(
-    offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _spells(offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sweep over each edge's starts and ends. A spell lies between two of them while a contact is open."""
     spells = np.empty((2 * len(starts), 4))  # memory that is never written is never taken
     ends, spell_offsets, count = ends.copy(), np.zeros_like(offsets), 0
@@ -77,5 +81,3 @@ def _spells(
             now, opened, closed = later, opened + opens, closed + (not opens)
         spell_offsets[edge + 1] = count
     return spell_offsets, spells[:count]
-
-

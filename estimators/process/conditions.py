@@ -67,6 +67,8 @@ class Conditions(NamedTuple):
         )
 
     def _timed_bounds(self, contacts: Contacts) -> tuple[float | None, float]:
+        if self.start is None and self.until is None:
+            return None, math.inf
         axis, shown = contacts.axis, contacts.axis.describe_moment
         start = None if self.start is None else axis.moment("start", self.start)
         until = math.inf if self.until is None or self.until == math.inf else axis.moment("until", self.until)

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from estimators.jit import borrowing, kernel
+from estimators.lanes import multiply_add
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_BITS_OF_ONE, _BITS_OF_LAST_DIGIT = np.array([1, 2.0**-53]).view(np.uint64)
 _BELOW_ONE = 1 - 2.0**-53
 _ROOT_OF_HALF = np.float64(math.sqrt(0.5)).view(np.int64)
 
@@ -27,8 +29,10 @@ def drawn(key: Any, counter: Any) -> Any:
 
 @borrowing
 def uniform_of(key: Any, counter: Any) -> float:
-    """From the upper 53 bits of `drawn`."""
-    return np.int64(drawn(key, counter) >> np.uint64(11)) * 2.0**-53
+    """From the upper 53 bits of `drawn`. They are laid into floats, as AVX2 cannot convert such integers."""
+    bits = drawn(key, counter)
+    leading = np.uint64(bits >> np.uint64(12) | _BITS_OF_ONE).view(np.float64) - 1
+    return leading + np.uint64((bits >> np.uint64(11) & np.uint64(1)) * _BITS_OF_LAST_DIGIT).view(np.float64)
 
 
 @borrowing
@@ -65,17 +69,22 @@ def within(steps: float, chance: float) -> float:
 @borrowing
 def wait(uniform: float, chance: float) -> float:
     """The number of steps until the event, or inf."""
-    steps = np.floor(hazard(uniform) * (1 / hazard(chance))) + 1
+    steps = np.floor(hazard(uniform, False) * (1 / hazard(chance, False))) + 1
     return 1.0 if chance >= 1 else steps if chance > 0 else math.inf
 
 
 @borrowing
-def hazard(chance: float) -> float:
-    """−ln(1 − chance), by the series of artanh. Unlike the C library's logarithm, it runs in vectors."""
+def hazard(chance: float, fused: bool) -> float:
+    """−ln(1 − chance), by the series of artanh. Unlike the C library's logarithm, it runs in vectors.
+
+    `fused` is quicker and rounds otherwise, so a process cannot change it without a new version.
+    """
     bits = np.float64(1 - chance).view(np.int64)
     exponent = (bits - _ROOT_OF_HALF) >> 52
     excess = np.int64(bits - (exponent << 52)).view(np.float64) - 1 if exponent else -chance
     ratio, series = excess / (2 + excess), 0.0
     for power in range(21, 0, -2):
-        series = series * (ratio * ratio) + 2 / power
+        series = (
+            multiply_add(series, ratio * ratio, 2 / power) if fused else series * (ratio * ratio) + 2 / power
+        )
     return -(ratio * series + np.int32(exponent) * math.log(2))

@@ -21,7 +21,7 @@ Course = tuple[np.ndarray, np.ndarray]
 """When each node became infectious, and when it recovered, whatever the end time."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Outbreak:
     """The arrays are in the network's order of nodes, with NaN for what had not happened by the end.
 

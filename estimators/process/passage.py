@@ -29,16 +29,31 @@ def just_after(until: float) -> float:
     return np.nextafter(min(until, LATEST), math.inf)
 
 
+class Labels(NamedTuple):
+    """One entry a node, while a search runs."""
+
+    times: np.ndarray
+    claims: np.ndarray
+    marks: np.ndarray
+    queue: np.ndarray
+
+
+@kernel
+def start_labels(nodes: int, sources: np.ndarray, until: float, queue: np.ndarray) -> Labels:
+    """With the sources at time 0, and at the front of `queue`."""
+    times = np.full(nodes, just_after(until))
+    for entry, source in enumerate(sources):
+        times[source], queue[entry] = 0, source
+    return Labels(times, np.zeros(nodes, np.uint64), np.zeros(nodes, np.uint8), queue)
+
+
 @kernel
 def first_passage(
     adjacency: Adjacency, sources: np.ndarray, until: float, key: Any, delays: np.ndarray, periods: Periods
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's arrival time (NaN for never) and infector (-1 for none). `delays` has one entry a slot."""
     size = len(adjacency.offsets) - 1
-    times, claims = np.full(size, just_after(until)), np.zeros(size, np.uint64)
-    queue, marks = np.empty(size + 1, np.uint32), np.zeros(size, np.uint8)
-    for entry, source in enumerate(sources):
-        times[source], queue[entry] = 0, source
+    times, claims, marks, queue = start_labels(size, sources, until, np.empty(size + 1, np.uint32))
     _correct_labels(adjacency, key, delays, periods, times, claims, queue, np.uint64(len(sources)), marks)
     return times, settle(times, claims, min(until, LATEST))
 

@@ -49,7 +49,7 @@ class Law:
 
     def quantiles_of_run(self, key: Any, count: int) -> Quantiles:
         """Exact at the numbers that this key gives the first `count` counters."""
-        levels = np.sort(uniforms(np.uint64(key), max(count, 1)))
+        levels = np.sort(uniforms(key, max(count, 1)))
         return as_steps(np.nextafter(levels, 1), np.maximum(quantile_of(self.distribution)(levels), 0))
 
     @functools.cached_property

@@ -12,7 +12,7 @@ from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
 from estimators.process.draws import keys_of
 from estimators.process.epidemic.laws import Law, check_law, of_rate
-from estimators.process.epidemic.quantiles import CONSTANT, Quantiles, draw_all
+from estimators.process.epidemic.quantiles import CONSTANT, Laws, Quantiles, draw_periods
 from estimators.process.epidemic.static import spread_static
 from estimators.process.epidemic.timed import spread_timed
 from estimators.process.interface import Knowledge, Process, Run
@@ -93,14 +93,12 @@ class Epidemic(Process):
         network, sources, start, until, draws = run
         laws = self._fixed_laws or self._laws_of_run(network, draws.seed)
         if isinstance(network, Contacts):
-            timed = network.exposure, network.slotted
-            times, infectors = spread_timed(
-                network.adjacency, *timed, sources, draws.seed, start, until, *laws
-            )
+            timed = network.adjacency.offsets, tuple(network.exposure), network.slotted
+            times, infectors = spread_timed(*timed, sources, draws.seed, start, until, laws)
         else:
             weights = self.weights_on(network)
             weights = _NO_WEIGHTS if weights is None else weights
-            times, infectors = spread_static(network.adjacency, weights, sources, draws.seed, until, *laws)
+            times, infectors = spread_static(*network.adjacency, weights, sources, draws.seed, until, laws)
         course = functools.partial(_course, times, draws.seed, laws)
         return Outbreak(network, times, infectors, sources, until, course)
 
@@ -134,10 +132,11 @@ class Epidemic(Process):
         )
 
     @functools.cached_property
-    def _fixed_laws(self) -> tuple[Any, ...] | None:
-        return None if any(isinstance(law, Law) for law in self._laws) else self._laws
+    def _fixed_laws(self) -> Laws | None:
+        fixed = tuple((*law,) for law in self._laws if isinstance(law, Quantiles))
+        return fixed if len(fixed) == len(self._laws) else None
 
-    def _laws_of_run(self, network: Network, seed: int) -> tuple[Quantiles, ...]:
+    def _laws_of_run(self, network: Network, seed: int) -> Laws:
         delay_key, recovery_key, latency_key = keys_of(seed)
         uses = (
             (delay_key, len(network.adjacency.neighbours)),
@@ -145,7 +144,7 @@ class Epidemic(Process):
             (recovery_key, network.nodes),
         )
         return tuple(
-            law.quantiles_of_run(*use) if isinstance(law, Law) else law
+            (*(law.quantiles_of_run(*use) if isinstance(law, Law) else law),)
             for law, use in zip(self._laws, uses, strict=True)
         )
 
@@ -154,7 +153,6 @@ def _moments(law: float | Law) -> tuple[float, float]:
     return law.moments if isinstance(law, Law) else (law, 0.0)
 
 
-def _course(times: np.ndarray, seed: int, laws: tuple[Quantiles, ...]) -> Course:
-    _, recovery_key, latency_key = map(np.uint64, keys_of(seed))
-    onsets = times + draw_all(laws[1], latency_key, len(times))
-    return onsets, onsets + draw_all(laws[2], recovery_key, len(times))
+def _course(times: np.ndarray, seed: int, laws: Laws) -> Course:
+    latent, infectious = draw_periods(laws, seed, np.empty(2 * len(times)))
+    return times + latent, times + latent + infectious

@@ -12,9 +12,11 @@ import numpy as np
 
 from estimators.graph.bits import EMPTY, ONE
 from estimators.jit import borrowing, kernel
-from estimators.process.draws import hazard, uniform_of
+from estimators.lanes import multiply_add
+from estimators.process.draws import hazard, keys_of, uniform_of
+from estimators.process.passage import Periods
 
-CONSTANT, EXPONENTIAL, POLYNOMIALS, STEPS = range(4)
+CONSTANT, EXPONENTIAL, POLYNOMIALS, STEPS, UNIFORM = range(5)
 TOLERANCE = 1e-13
 """Relative. SciPy's own inverse functions differ from the truth by up to a tenth of this."""
 
@@ -25,6 +27,8 @@ _SHIFT = 52 - _BITS
 _FIRST_PIECE = int(np.float64(_SMALLEST).view(np.int64)) >> _SHIFT
 _NEVER_DRAWN = 2.0**-46
 """One draw in 10¹³ is below this level, where rounding leaves SciPy's values too coarse to test against."""
+_BLOCK = 2048
+"""So many numbers stay in the nearest cache between being drawn and being inverted."""
 _NO_TABLE = np.empty((0, 0))
 
 
@@ -34,6 +38,11 @@ class Quantiles(NamedTuple):
     """The constant, or the exponential's mean."""
     table: np.ndarray = _NO_TABLE
     """(pieces, terms) for polynomials. For steps, a row of levels and a row of the values up to them."""
+
+
+Laws = tuple[tuple[int, float, np.ndarray], ...]
+"""The `Quantiles` of the delay, the latent period and the infectious period, as plain tuples. Numba takes
+half a microsecond to receive each named one."""
 
 
 def as_polynomials(lower: Callable[[Any], Any], upper: Callable[[Any], Any]) -> Quantiles | None:
@@ -73,7 +82,7 @@ def invert(law: Quantiles, values: np.ndarray, count: Any) -> None:
     table = law.table
     if law.form == EXPONENTIAL:
         for entry in range(count):
-            values[entry] = hazard(values[entry]) * law.scale
+            values[entry] = hazard(values[entry], True) * law.scale
     elif law.form == POLYNOMIALS:
         for entry in range(count):
             uniform = values[entry]
@@ -81,14 +90,14 @@ def invert(law: Quantiles, values: np.ndarray, count: Any) -> None:
             piece = np.uint64((bits >> _SHIFT) - _FIRST_PIECE + _PIECES * (uniform >= 0.5))
             place, value = (bits & (1 << _SHIFT) - 1) * 2.0 ** (1 - _SHIFT) - 1, table[piece, _TERMS - 1]
             for term in range(_TERMS - 2, -1, -1):
-                value = value * place + table[piece, term]
+                value = multiply_add(value, place, table[piece, term])
             values[entry] = max(value, 0.0)
     elif law.form == STEPS:
         for entry in range(count):
             values[entry] = table[
                 1, first_above(table[0], EMPTY, np.uint64(table.shape[1]) - ONE, values[entry])
             ]
-    else:
+    elif law.form == CONSTANT:
         for entry in range(count):
             values[entry] = law.scale
 
@@ -104,16 +113,26 @@ def first_above(values: np.ndarray, first: Any, last: Any, limit: float) -> Any:
 
 
 @kernel
-def draw_all(law: Quantiles, key: Any, count: int) -> np.ndarray:
-    """The value of each counter from 0 to `count` − 1."""
-    values = np.empty(count) if law.form == CONSTANT else uniforms(key, count)
-    invert(law, values, np.uint64(count))
+def draw_all(law: Quantiles, key: Any, values: np.ndarray) -> np.ndarray:
+    """Fill `values` with that of each counter from 0 on, and return them."""
+    for start in range(0, len(values), _BLOCK):
+        block = values[start : start + _BLOCK]
+        for entry in range(np.uint64(0 if law.form == CONSTANT else len(block))):
+            block[entry] = uniform_of(key, np.uint64(start) + entry)
+        invert(law, block, np.uint64(len(block)))
     return values
 
 
 @kernel
+def draw_periods(laws: Laws, seed: int, room: np.ndarray) -> Periods:
+    """`room` has two floats a node."""
+    nodes, (_, recovery_key, latency_key) = len(room) // 2, keys_of(seed)
+    latent, infectious = Quantiles(*laws[1]), Quantiles(*laws[2])
+    return Periods(
+        draw_all(latent, latency_key, room[:nodes]), draw_all(infectious, recovery_key, room[nodes:])
+    )
+
+
 def uniforms(key: Any, count: int) -> np.ndarray:
-    values = np.empty(count)
-    for counter in range(np.uint64(count)):
-        values[counter] = uniform_of(key, counter)
-    return values
+    """The numbers that `draw_all` inverts."""
+    return draw_all(Quantiles(UNIFORM), np.uint64(key), np.empty(count))

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from estimators.graph.adjacency import Adjacency
-from estimators.graph.bits import EMPTY, HALF, ONE
+from estimators.graph.bits import EMPTY, HALF, ONE, RUN, store_run
 from estimators.jit import borrowing, kernel
 from estimators.process.claims import claim_of, settle
 from estimators.process.draws import keys_of, uniform_of
-from estimators.process.epidemic.quantiles import Quantiles, draw_all, invert
-from estimators.process.passage import LATEST, QUEUED, VISITED, Periods, first_passage, just_after
+from estimators.process.epidemic.quantiles import Laws, Quantiles, draw_all, draw_periods, invert
+from estimators.process.passage import LATEST, QUEUED, VISITED, Periods, first_passage, start_labels
 
-_LISTED = np.uint64(16)
+_LISTED = np.uint64(RUN)
 """Slots are listed so many at a time, so that few nodes have a loop whose end is mispredicted."""
 _DRAWN = np.uint64(16)
 """Delays are drawn in whole vectors."""
@@ -27,16 +27,17 @@ _ROUND_COST = 128
 """In slots. Rounds are given up for `first_passage` once they have cost more than it would."""
 _REPEAT_COST = 8
 """Of a slot that is visited again, in nodes that a round looks at. The horizon balances the two."""
+_NARROWING, _WIDENING = 0.8, 1.2
 
 
 class Search(NamedTuple):
     """The first six have one entry a node."""
 
     times: np.ndarray
-    onsets: np.ndarray
     claims: np.ndarray
     marks: np.ndarray
     queued: np.ndarray
+    onsets: np.ndarray
     visiting: np.ndarray
     pairs: np.ndarray
     """(node, slot) for each slot of a pass."""
@@ -45,34 +46,35 @@ class Search(NamedTuple):
 
 @kernel
 def spread_static(
-    adjacency: Adjacency,
+    offsets: np.ndarray,
+    neighbours: np.ndarray,
     weights: np.ndarray,
     sources: np.ndarray,
     seed: int,
     until: float,
-    delay: Quantiles,
-    latent: Quantiles,
-    infectious: Quantiles,
+    laws: Laws,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's arrival time and infector. `weights` divide the delays, unless there are none."""
-    nodes, (key, recovery_key, latency_key) = len(adjacency.offsets) - 1, keys_of(seed)
-    periods = Periods(draw_all(latent, latency_key, nodes), draw_all(infectious, recovery_key, nodes))
-    room, lists = _BLOCK + nodes + 64, np.empty((2, nodes + 1), np.uint32)
+    adjacency, delay, key = Adjacency(offsets, neighbours), Quantiles(*laws[0]), keys_of(seed)[0]
+    nodes, room = len(offsets) - 1, _BLOCK + len(offsets) + 2 * RUN
+    # The allocator keeps one large block for the next run, where it would hand several back to the system.
+    scratch = np.empty(4 * nodes + 1 + 2 * room + len(neighbours))
+    periods, onsets = draw_periods(laws, seed, scratch[: 2 * nodes]), scratch[2 * nodes : 3 * nodes]
+    lists, rest = scratch[3 * nodes : 4 * nodes + 1].view(np.uint32), scratch[4 * nodes + 1 :]
+    labels = start_labels(nodes, sources, until, lists[: nodes + 1])
     search = Search(
-        np.full(nodes, just_after(until)),
-        np.empty(nodes),
-        np.zeros(nodes, np.uint64),
-        np.zeros(nodes, np.uint8),
-        lists[0],
-        lists[1],
-        np.empty(room, np.uint64),
-        np.empty(room),
+        labels.times,
+        labels.claims,
+        labels.marks,
+        labels.queue,
+        onsets,
+        lists[nodes + 1 :],
+        rest[:room].view(np.uint64),
+        rest[room : 2 * room],
     )
-    for entry, source in enumerate(sources):
-        search.times[source], search.queued[entry] = 0, source
     if _in_rounds(adjacency, weights, key, delay, periods, search, np.uint64(len(sources))):
-        return search.times, settle(search.times, search.claims, min(until, LATEST))
-    delays = draw_all(delay, key, len(adjacency.neighbours))
+        return labels.times, settle(labels.times, labels.claims, min(until, LATEST))
+    delays = draw_all(delay, key, rest[2 * room :])
     for slot in range(len(weights)):
         delays[slot] /= weights[slot]
     return first_passage(adjacency, sources, until, key, delays, periods)
@@ -90,18 +92,17 @@ def _in_rounds(
 ) -> bool:
     """Whether it finished."""
     offsets = adjacency.offsets
-    times, onsets, _, marks, waiting, visiting, pairs, _ = search
+    times, _, marks, waiting, onsets, visiting, pairs, _ = search
     earliest, width, credit = 0.0, 0.0, np.int64(len(adjacency.neighbours))
     while queued:
         credit -= _ROUND_COST
         if credit < 0:
             return False
-        horizon, looked_at, visits, queued, earliest = earliest + width, queued, EMPTY, EMPTY, math.inf
+        horizon, looked_at, visits, queued = earliest + width, queued, EMPTY, EMPTY
         for entry in range(looked_at):
             node = visiting[visits] = waiting[queued] = waiting[entry]
             is_due = times[node] <= horizon
             visits, queued = visits + np.uint64(is_due), queued + np.uint64(not is_due)
-            earliest = min(earliest, math.inf if is_due else times[node])
 
         listed, repeated = EMPTY, EMPTY
         for entry in range(visits):
@@ -111,17 +112,19 @@ def _in_rounds(
             marks[node], onsets[node] = VISITED, times[node] + periods.latent[node]
             pair, end = np.uint64(node) << HALF | offsets[node], listed + degree
             while True:
-                for step in range(_LISTED):
-                    pairs[listed + step] = pair + step
+                store_run(pairs, listed, pair)
                 pair, listed = pair + _LISTED, listed + _LISTED
                 if listed >= end:
                     break
             listed = end
             if listed >= _BLOCK or entry + ONE == visits:
-                queued, soonest = _transmit(adjacency, weights, key, delay, periods, search, listed, queued)
-                earliest, credit, listed = min(earliest, soonest), credit + np.int64(listed), EMPTY
+                queued = _transmit(adjacency, weights, key, delay, periods, search, listed, queued)
+                credit, listed = credit + np.int64(listed), EMPTY
+        earliest = math.inf
+        for entry in range(queued):
+            earliest = min(earliest, times[waiting[entry]])
         is_too_wide = np.int64(repeated) * _REPEAT_COST > np.int64(looked_at)
-        width = min(width * (0.7 if is_too_wide else 1.3), earliest) if width else earliest
+        width = min(width * (_NARROWING if is_too_wide else _WIDENING), earliest) if width else earliest
     return True
 
 
@@ -135,10 +138,10 @@ def _transmit(
     search: Search,
     listed: Any,
     queued: Any,
-) -> tuple[Any, float]:
-    """Try the listed slots. Returns the queue's new length, and the soonest time that was improved."""
+) -> Any:
+    """Try the listed slots. Returns the queue's new length."""
     neighbours = adjacency.neighbours
-    times, onsets, claims, marks, waiting, _, pairs, values = search
+    times, claims, marks, waiting, onsets, _, pairs, values = search
     open_ones = EMPTY
     for entry in range(listed):
         pair = pairs[open_ones] = pairs[entry]
@@ -160,14 +163,15 @@ def _transmit(
             (wait <= periods.infectious[pair >> HALF]) & (time <= times[neighbours[np.uint32(pair)]])
         )
 
-    soonest = math.inf
     for entry in range(timely):
-        slot, time = np.uint32(pairs[entry]), values[entry]
-        other, claim = neighbours[slot], claim_of(key, slot, pairs[entry] >> HALF)
+        node, slot, time = pairs[entry] >> HALF, np.uint64(np.uint32(pairs[entry])), values[entry]
+        other, claim = neighbours[slot], slot << HALF | node + ONE  # its random half is needed only in a tie
         if time < times[other]:
-            times[other], claims[other], waiting[queued], soonest = time, claim, other, min(soonest, time)
+            times[other], claims[other], waiting[queued] = time, claim, other
             queued += np.uint64(~marks[other] & QUEUED)
             marks[other] |= QUEUED
-        elif time == times[other] and time > times[pairs[entry] >> HALF]:
-            claims[other] = max(claims[other], claim)
-    return queued, soonest
+        elif time == times[other] and time > times[node]:
+            held = claims[other]
+            is_higher = claim_of(key, slot, node) > claim_of(key, held >> HALF, np.uint32(held - ONE))
+            claims[other] = claim if is_higher else held
+    return queued

@@ -22,7 +22,7 @@ def spread(
     adjacency: Adjacency, sources: np.ndarray, seed: int, rates: Rates, until: float = math.inf
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's arrival time (NaN for never) and who infected it (-1 for nobody)."""
-    times, infectors, finished = step_by_step(adjacency, sources, seed, rates, until, True)
+    times, infectors, finished = step_by_step(adjacency[:], sources, seed, rates[:], until, True)
     return (times, infectors) if finished else as_shortest_paths(adjacency, sources, seed, rates, until)
 
 

@@ -32,9 +32,18 @@ _CACHED_NODES = 2**15
 
 @kernel
 def step_by_step(
-    adjacency: Adjacency, sources: np.ndarray, seed: int, rates: Rates, until: float, may_give_up: bool
+    arrays: tuple[np.ndarray, np.ndarray],
+    sources: np.ndarray,
+    seed: int,
+    numbers: tuple[Any, ...],
+    until: float,
+    may_give_up: bool,
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """`spread`, and whether it finished. It gives up only where shortest paths apply and are quicker."""
+    """`spread`, and whether it finished. It gives up only where shortest paths apply and are quicker.
+
+    The adjacency and the rates come as plain tuples, which Numba receives faster than named ones.
+    """
+    adjacency, rates = Adjacency(*arrays), Rates(*numbers)
     size, slots = len(adjacency.offsets) - 1, len(adjacency.neighbours)
     times, claims, flags = np.full(size, math.nan), np.zeros(size, np.uint64), np.full((2, size), 1, np.uint8)
     nodes = Nodes(times, flags[0], flags[1], np.zeros(size, np.int32), np.empty(size), np.empty(size), claims)

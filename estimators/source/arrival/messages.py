@@ -12,7 +12,7 @@ import numpy as np
 
 from estimators.jit import inlined, kernel
 from estimators.lanes import aligned
-from estimators.source.arrival.prefetch import prefetch
+from estimators.prefetch import prefetch
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _SURE = np.float32(0.9999)

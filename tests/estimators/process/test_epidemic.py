@@ -84,7 +84,7 @@ def test_on_a_large_network_times_are_dijkstras_over_the_drawn_delays(law, famil
     from scipy.sparse.csgraph import dijkstra
 
     network, key = as_network(FAMILIES[family](6000, 1)), np.uint64(naive.splitmix(9, 1))
-    delays = draw_all(check_law("delay", law).quantiles, key, 2 * network.edges)
+    delays = draw_all(check_law("delay", law).quantiles, key, np.empty(2 * network.edges))
     outbreak = simulate(network, Epidemic(delay=law), source=7, seed=9)
     assert np.array_equal(outbreak.arrival_times, dijkstra(network.to_scipy(delays), indices=7))
 
@@ -189,7 +189,7 @@ def test_with_one_seed_a_higher_rate_infects_everyone_no_later(graph, seed):
 def test_times_are_scipys_quantiles_to_the_last_digits(law, form):
     checked, key = check_law("delay", law), np.uint64(5)
     assert (checked.quantiles and checked.quantiles.form) == form
-    found = draw_all(checked.quantiles or checked.quantiles_of_run(key, 20_000), key, 20_000)
+    found = draw_all(checked.quantiles or checked.quantiles_of_run(key, 20_000), key, np.empty(20_000))
     levels = uniforms(key, 20_000)
     lower, upper = (law.icdf, law.iccdf) if hasattr(law, "icdf") else (law.ppf, law.isf)
     expected = (

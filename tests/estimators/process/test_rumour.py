@@ -93,9 +93,9 @@ def test_both_ways_give_one_run_and_steps_are_given_up_where_they_bring_little(g
     assert step_by_step(*run, True)[2] != gives_up
 
 
-@given(st.floats(0, 1, exclude_max=True, allow_subnormal=False))
-def test_the_hazard_is_the_logarithm(chance):
-    assert hazard(chance) == pytest.approx(-np.log1p(-chance), rel=1e-14, abs=1e-300)
+@given(st.floats(0, 1, exclude_max=True, allow_subnormal=False), st.booleans())
+def test_the_hazard_is_the_logarithm(chance, fused):
+    assert hazard(chance, fused) == pytest.approx(-np.log1p(-chance), rel=1e-14, abs=1e-300)
 
 
 @given(st.floats(0, 1, exclude_max=True), st.floats(0, 1))
