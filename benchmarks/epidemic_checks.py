@@ -23,7 +23,7 @@ from raysim import Configuration, Epidemic, as_network, read_network, simulate
 DEGREES = np.array([1, 2, 3, 5, 12])
 SHARES = np.array([0.2, 0.3, 0.25, 0.15, 0.1])
 SNAPSHOTS = {"karate": (1.3, 0.85), "iceland": (5.1, 0.34), "fraternity": (0.073, 3.5)}
-"""The rate and the age in Sterchi, Brack and Hilfiker's benchmark (arXiv:2512.20657). Recovery is at rate 1."""
+"""The rate and the age in the benchmark of Sterchi, Brack and Hilfiker (arXiv:2512.20657)."""
 
 
 class Check(NamedTuple):

@@ -236,18 +236,19 @@ def _pairs(
     labels: Sequence[Hashable] | np.ndarray, tails: np.ndarray, heads: np.ndarray, *, directed: bool
 ) -> tuple[Network, np.ndarray]:
     """The network of the pairs that met, and each row's place in its `edge_list`."""
+    import pandas as pd
+
     labels, order = in_label_order(labels)
     position = np.arange(len(labels)) if order is None else np.argsort(order)
     tails, heads = position[tails], position[heads]
     if not directed:
         tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
-    keys = tails * len(labels) + heads
+    pair_of_row, pairs = pd.factorize(tails * len(labels) + heads)
     del tails, heads
-    pairs = np.unique(keys)
     # Contacts in both directions differ in their times, so the network stays directed.
     network = replace(
         Network.from_edges(labels, *np.divmod(pairs, len(labels)), directed=directed), directed=directed
     )
     tails, heads, _ = network.edge_list()
-    edges = np.argsort(tails.astype(np.int64) * len(labels) + heads).astype(np.uint32)
-    return network, edges[np.searchsorted(pairs, keys)]
+    edges = pd.Index(tails.astype(np.int64) * len(labels) + heads).get_indexer(pairs)
+    return network, edges.astype(np.uint32)[pair_of_row]

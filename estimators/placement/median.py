@@ -1,7 +1,7 @@
 """Greedy k-median: make the mean distance to the nearest observer small.
 
-Searches run from the observers against the direction. A node with no path to one is as many hops away as
-there are nodes, so reaching more nodes comes first.
+Searches run from the observers against the direction. A node with no path to one counts as one hop farther
+than any node with a path to any candidate.
 """
 
 import heapq
@@ -53,14 +53,16 @@ def _nearer(adjacency: Adjacency, node: int, hops: np.ndarray, found: np.ndarray
 def _shorten(adjacency: Adjacency, opposite: Adjacency, count: int, candidates: np.ndarray) -> np.ndarray:
     """A candidate's gain can only fall, so only the top of the queue is ever measured again."""
     nodes = len(adjacency.offsets) - 1
-    totals = np.empty(len(candidates), np.int64)
+    totals, reached, far = np.empty(len(candidates), np.int64), np.empty(len(candidates), np.int64), 0
     for start in range(0, len(candidates), WORD):
         table = distances_from(adjacency, opposite, candidates[start : start + WORD])
+        far = max(far, table.max() + 1)
         for row in range(len(table)):
-            totals[start + row] = table[row].sum() + (nodes + 1) * np.count_nonzero(table[row] < 0)
-    nearest, hops = np.full(nodes, nodes, np.int32), np.full(nodes, nodes, np.int32)
+            reached[start + row] = np.count_nonzero(table[row] >= 0)
+            totals[start + row] = table[row].sum() + nodes - reached[start + row]
+    nearest, hops = np.full(nodes, far, np.int32), np.full(nodes, far, np.int32)
     found, chosen = np.empty(nodes, np.uint32), np.empty(count, np.int64)
-    queue = [(totals[turn] - nodes * nodes, turn) for turn in range(len(candidates))]
+    queue = [(totals[turn] - far * reached[turn], turn) for turn in range(len(candidates))]
     heapq.heapify(queue)
     placed = 0
     while placed < count:

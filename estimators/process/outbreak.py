@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators.errors import InputError
+from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
 from estimators.time_axis import NUMBERS, TimeAxis
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STATES = {"S": "susceptible", "E": "exposed", "I": "infectious", "R": "recovered"}
+_NAMED_SOURCES = 3
 
 Course = tuple[np.ndarray, np.ndarray]
 """When each node became infectious, and when it recovered, whatever the end time."""
@@ -58,7 +60,7 @@ class Outbreak:
 
     @property
     def axis(self) -> TimeAxis:
-        return getattr(self.network, "axis", NUMBERS)
+        return self.network.axis if isinstance(self.network, Contacts) else NUMBERS
 
     @property
     def start(self) -> float:
@@ -116,19 +118,22 @@ class Outbreak:
 
     def describe(self, subject: str = "outbreak") -> str:
         """Where it began and how far it got, in a sentence."""
-        first, *others = self.sources
-        where = f"node {first}" + (f" and {len(others):,} more" if others else "")
-        when = f" at {self.axis.describe_moment(self.start)}," if self.network.timed else ""
-        last = self.describe_time(float(np.nanmax(self.arrival_times)))
+        *first, last = map(str, self.sources)
+        if len(first) >= _NAMED_SOURCES:
+            first, last = first[:_NAMED_SOURCES], f"{len(first) + 1 - _NAMED_SOURCES:,} more"
+        where = f"nodes {', '.join(first)} and {last}" if first else f"node {last}"
+        when = f" at {self.describe_time(self.start)}," if self.network.timed else ""
         return (
             f"The {subject} began at {where}{when} and had reached {self.reached:,} of "
-            f"{self.network.nodes:,} nodes by {last}."
+            f"{self.network.nodes:,} nodes by {self.describe_time(float(np.nanmax(self.arrival_times)))}."
         )
 
     def describe_time(self, time: float) -> str:
-        """As in "step 12", "time 3.142", or a moment of a record."""
-        if self.network.timed:
-            return self.axis.describe_moment(time)
+        """As in "step 12", "time 3.142", or a date."""
+        if self.axis.origin is not None:
+            return str(self.axis.shown(time).round("s"))
+        if isinstance(self.network, Contacts):  # to a millionth of the record
+            return f"time {round(time, 6 - math.ceil(math.log10(self.network.span))):.15g}"
         return f"step {time:,.0f}" if self.in_steps else f"time {time:.4g}"
 
     def arrivals(self, observers: Any = None) -> dict[Hashable, float]:

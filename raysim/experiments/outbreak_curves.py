@@ -96,14 +96,14 @@ def _horizon(recording: _Recording, network: Any) -> float:
 
 def _row(outbreak: Outbreak, recording: _Recording) -> dict[str, Any]:
     times = np.linspace(0, _horizon(recording, outbreak.network), recording.samples)
-    moments = outbreak.start + times
+    moments, depths = outbreak.start + times, outbreak.generations  # a user's process names no infectors
     shares = np.where(moments <= outbreak.until, outbreak.counts(moments) / outbreak.network.nodes, np.nan)
     row = {
         "size": outbreak.size,
         "peak": outbreak.peak,
         "peak_time": outbreak.peak_time - outbreak.start,
         "duration": outbreak.duration,
-        "generations": int(outbreak.generations.max()),
+        "generations": int(depths.max()) if np.count_nonzero(depths >= 0) == outbreak.reached else None,
         "nodes": outbreak.network.nodes,
         "time": times,
     } | dict(zip(STATES, shares, strict=True))

@@ -13,6 +13,7 @@ from estimators.errors import InputError, check_flag
 from estimators.graph.contacts import Contacts
 from estimators.time_axis import TimeAxis
 from raysim.files.cells import matches
+from raysim.files.columns import Column
 from raysim.files.contents import read_contents
 from raysim.files.formats.edge_columns import overlap, picked_column
 from raysim.files.formats.edge_header import named_pairs
@@ -52,15 +53,9 @@ def read_contacts(
     date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2020.
     name: what results call the contacts; by default the file's name.
     """
-    contents = read_contents(path)
-    given = [part.strip() for part in columns.split(",")] if isinstance(columns, str) else columns
-    table, _ = edge_table(contents, Options(columns=given or (), header=header))
-    if not len(table):
-        raise InputError(f"{table.source} has no contacts; give a file with a time and two nodes on each row")
-    start, one, other, *end = map(table.column_at, _positions(table, given, has_ends=duration is None))
-    for column in (one, other, start, *end):
-        if (lacking := column.empty if column in (one, other) else column.missing).any():
-            raise column.error(int(lacking.argmax()), "; give each contact its time and its two nodes")
+    directed = check_flag("directed", directed)
+    source, file_name, (start, one, other, *end) = _columns(path, columns, header, has_ends=duration is None)
+    pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
     times = read_times([start, *end], date_order=date_order)
     if end and (early := times.values[:, 1] < times.values[:, 0]).any():
         row = int(early.argmax())
@@ -68,17 +63,16 @@ def read_contacts(
             row, f", before the contact starts at {start.cells[row].as_py()}; mend or remove it"
         )
     labels, positions = numbered(pa.concat_arrays([one.cells, other.cells]))
-    source, name = table.source, name or name_of_file(contents)
-    del contents, table, start, one, other, column
-    pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
+    del start, one, other
+    pa.default_memory_pool().release_unused()
     contacts = Contacts.from_rows(
         labels,
         *np.split(positions, 2),
         starts=times.values[:, 0],
         ends=times.values[:, 1] if end else None,
         duration=duration,
-        directed=check_flag("directed", directed),
-        name=name,
+        directed=directed,
+        name=name or file_name,
         axis=TimeAxis(times.origin),
     )
     if any(contacts.dropped):
@@ -87,6 +81,27 @@ def read_contacts(
             *(source, *contacts.dropped[:2]),
         )
     return contacts
+
+
+def _columns(
+    path: str | os.PathLike[str],
+    wanted: Sequence[str | int] | str | None,
+    header: bool | None,
+    *,
+    has_ends: bool,
+) -> tuple[str, str, list[Column]]:
+    """The file as messages and results call it, and the columns in use. The rest of it is let go."""
+    contents = read_contents(path)
+    given = [part.strip() for part in wanted.split(",")] if isinstance(wanted, str) else wanted
+    table, name = edge_table(contents, Options(columns=given or (), header=header))[0], name_of_file(contents)
+    del contents
+    if not len(table):
+        raise InputError(f"{table.source} has no contacts; give a file with a time and two nodes on each row")
+    columns = list(map(table.column_at, _positions(table, given, has_ends=has_ends)))
+    for role, column in enumerate(columns):
+        if (lacking := column.empty if role in (1, 2) else column.missing).any():
+            raise column.error(int(lacking.argmax()), "; give each contact its time and its two nodes")
+    return table.source, name, columns
 
 
 def _positions(table: Table, given: Sequence[str | int] | None, *, has_ends: bool) -> list[int]:

@@ -28,6 +28,7 @@ def draw_curves(outbreak: Outbreak, *, title: str | None = None) -> Figure:
             if letter in "SI" or curves[letter].any():
                 colour, line = _LOOKS[letter]
                 axes.step(curves["time"], curves[letter], line, where="post", color=colour, label=name)
+        axes.set_ylim(-0.02 * outbreak.network.nodes, 1.02 * outbreak.network.nodes)
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
         if outbreak.axis.origin is None:
             axes.set_xlabel("step" if outbreak.in_steps else "time")

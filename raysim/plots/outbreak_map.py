@@ -33,6 +33,7 @@ def draw_network(
     source: Any = None,
     infected_by: Mapping[Any, Hashable] | None = None,
     time_label: str = "arrival time",
+    tree_label: str = "who told whom",
     title: str | None = None,
 ) -> Figure:
     """Draw a network. Nodes are given by their labels, and the same input gives the same picture.
@@ -72,9 +73,7 @@ def draw_network(
         _draw_edges(axes, places[drawn][edges], "#808080", opacity, arrows=network.directed)
         if infected_by:
             pairs = np.column_stack([network.positions(infected_by.values()), network.positions(infected_by)])
-            _draw_edges(axes, places[pairs], "#202020", 0.7, arrows=network.directed).set_label(
-                "who told whom"
-            )
+            _draw_edges(axes, places[pairs], "#202020", 0.7, arrows=network.directed).set_label(tree_label)
         _draw_nodes(axes, places, arrival, np.isin(np.arange(network.nodes), watched), size, time_label)
         if len(starred):
             label = f"true source{'s' * (len(sources) > 1)}: {_shortened(', '.join(map(str, sources[:20])))}"
@@ -101,6 +100,7 @@ def draw_outbreak(outbreak: Outbreak, *, observers: Iterable[Hashable] = (), **m
     The `marks` are `draw_network`'s, such as a locator's `candidates`.
     """
     marks.setdefault("time_label", "step of arrival" if outbreak.in_steps else time_label_of(outbreak.axis))
+    marks.setdefault("tree_label", "who told whom" if outbreak.in_steps else "who infected whom")
     labels, told = outbreak.network.labels, outbreak.infectors >= 0
     return draw_network(
         outbreak.network,

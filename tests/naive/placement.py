@@ -27,8 +27,8 @@ def distances(graph, observers):
 
 
 def summed_distance(graph, observers):
-    found = distances(graph, observers)
-    return sum(found) + len(graph) * (len(graph) - len(found))
+    found, far = distances(graph, observers), 1 + max(max(distances(graph, [node])) for node in graph)
+    return sum(found) + far * (len(graph) - len(found))
 
 
 def median(graph, count, order):

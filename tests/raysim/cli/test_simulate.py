@@ -80,7 +80,7 @@ def test_contacts_give_a_summary_curves_and_pictures(capsys, tmp_path):
             *outputs,
         ]
     )
-    assert "began at node 1 at 20, and had reached 4 of 4 nodes" in capsys.readouterr().out
+    assert "began at node 1 at time 20, and had reached 4 of 4 nodes" in capsys.readouterr().out
     expected = simulate(read_contacts("office.dat", duration=20), Epidemic(5), source=1, start=20, seed=1)
     pd.testing.assert_frame_equal(pd.read_csv("out/c.csv"), expected.curves())
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
