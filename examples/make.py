@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from raysim import BarabasiAlbert, simulate
+from raysim import BarabasiAlbert, BurstyContacts, simulate
 from raysim.spreading.hidden_examples import twitter_example
 
 HERE = Path(__file__).parent
@@ -15,6 +15,13 @@ network = BarabasiAlbert(300, mean_degree=6).draw(1)
 np.savetxt(HERE / "network.txt", np.column_stack(network.edge_list()[:2]), fmt="%d")
 times = simulate(network, beta=0.5, alpha=0.2, source=120, seed=2).arrivals(network.labels[2::5])
 pd.Series(times, dtype="Int64", name="time").rename_axis("node").to_csv(HERE / "arrivals.csv")
+
+# Sixty people who meet in bursts, in slots of 20 seconds.
+slots = (
+    BurstyContacts(BarabasiAlbert(60, mean_degree=4), slots=1440, contacts=12, burstiness=0.4).draw(1).table()
+)
+record = pd.DataFrame({"t": (20 * slots["start"]).astype(int), "i": slots["i"], "j": slots["j"]})
+record.to_csv(HERE / "contacts.csv", index=False)
 
 # Four stories that pass among four hidden groups of people.
 people = twitter_example(np.random.default_rng(1), people=3000)

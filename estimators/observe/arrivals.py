@@ -74,6 +74,8 @@ class Arrivals(Mapping[Hashable, float]):
 
     def step(self, given: Any) -> float:
         """A step's length in the unit of the times. With dates it may be a timedelta, or "6h" and so on."""
+        if type(given) is float and given == 1:
+            return given
         if isinstance(given, DURATIONS) and self.origin is None and self.reached:
             raise InputError(f"step is {given}, but the times are plain numbers; give it in their unit")
         step = self.times.step(given, "step")
@@ -91,7 +93,9 @@ def _numbers(values: Any) -> np.ndarray:
         given = np.array(values) if isinstance(values, list) else values.to_numpy(na_value=np.nan)
         if given.dtype.kind in "mM":  # these would turn into counts of a unit that the user never chose
             raise TypeError
-        times = given.astype(np.float64).reshape(len(values))
+        if given.ndim != 1:
+            raise TypeError
+        times = given.astype(np.float64)
     except (TypeError, ValueError):
         raise InputError(
             f"an arrival time is not a number; {_MEND} (pandas.to_datetime reads text)"

@@ -27,6 +27,7 @@ class OwnProcess(Process):
     """
 
     takes_contacts = True
+    weighted = False  # the function sees any weights, but what they mean is its own affair
 
     function: Callable[..., Any]
     arguments: dict[str, Any] = field(default_factory=dict)

@@ -27,13 +27,15 @@ _LARGE = 2.0**500
 _ROWS, _SIXTEEN = np.uint64(ROWS), np.uint64(16)
 
 
+@kernel
 def as_reports(times: np.ndarray) -> np.ndarray:
     """How each observer's vertex starts, and then how any other does: (outbreaks, 2 × (observers + 1))."""
-    reports = np.zeros((len(times), ROWS * (times.shape[1] + 1)))
-    silent = np.isnan(times)
-    reports[:, 0:-ROWS:ROWS] = np.where(silent, 0, times)
-    reports[:, 1:-ROWS:ROWS] = silent * _UNSEEN
-    reports[:, -1] = _UNSEEN
+    reports = np.empty((len(times), ROWS * (times.shape[1] + 1)))
+    for outbreak in range(len(times)):
+        for observer in range(times.shape[1] + 1):
+            time = times[outbreak, observer] if observer < times.shape[1] else math.nan
+            reports[outbreak, ROWS * observer] = 0.0 if math.isnan(time) else time
+            reports[outbreak, ROWS * observer + 1] = _UNSEEN if math.isnan(time) else 0.0
     return reports
 
 

@@ -23,8 +23,8 @@ def gmla(observations: Observations) -> Scores:
     On a directed network the walk takes edges either way, and keeps to the nodes that can reach all reports.
     """
     network, times = observations.network, observations.times
-    by_time = np.argsort(times, axis=1, kind="stable")  # NaN sorts last, and equal times by label
-    nearest = (np.argsort(by_time, axis=1) < observations.nearest_observers[:, None]) & ~np.isnan(times)
+    by_time = times.argsort(axis=1, kind="stable")  # NaN sorts last, and equal times by label
+    nearest = (by_time.argsort(axis=1) < observations.nearest_observers[:, None]) & ~np.isnan(times)
     used = nearest.any(axis=0)
     observers = observations.observers[used]
     earliest, unreachable = observations.observers[by_time[:, 0]], observations.unreachable
@@ -37,7 +37,7 @@ def gmla(observations: Observations) -> Scores:
         network.both_ways,
         empty_tree(network.nodes, len(observers)),
         nearest.compress(used, axis=1),
-        as_reports(np.where(nearest, times, np.nan)[:, used]),
+        as_reports(np.where(nearest, times, np.nan).compress(used, axis=1)),
         observations.known("mean_delay"),
         observations.known("precision"),
         earliest,

@@ -98,7 +98,9 @@ def locate(
             network=component,
             observers=observers,
             times=since_first_report(times[None]) / step,
-            knowledge=[knowledge._replace(gamma=gamma) if is_by_rates else knowledge],
+            knowledge=[
+                knowledge._replace(gamma=gamma) if is_by_rates and knowledge.gamma != gamma else knowledge
+            ],
             weights=component.weights if process is None else process.weights_on(component),
             as_chances=process is not None and process.weights_are_chances,
             options=[Options(options[0] or default_nearest_observers(network.nodes), options.simulations)],

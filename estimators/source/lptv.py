@@ -34,7 +34,7 @@ def _likelihoods(observations: Observations, scales: list[float]) -> np.ndarray:
     network, precision = observations.network, observations.known("precision")
     reported = ~np.isnan(observations.times).all(axis=0)
     observers = observations.observers[reported]
-    reports = np.concatenate([as_reports(observations.times[:, reported])] * len(scales))
+    reports = np.concatenate([as_reports(observations.times.compress(reported, axis=1))] * len(scales))
     means = np.where(precision > 0, observations.known("mean_delay"), 1)
     mean_delay = in_lanes(np.concatenate([scale * means for scale in scales]))
     lanes = mean_delay.shape[1:]

@@ -22,7 +22,7 @@ def pearson(observations: Observations) -> Scores:
     rows = in_lanes(reports)
     sums = empty_rows((len(rows), 3 * network.nodes), rows.shape[2:])
     tables = empty_rows((len(rows), _TABLE_ROWS), rows.shape[2:])
-    _sum_distances(network.backward, network.adjacency, observers, rows, tables, sums)
+    _sum_distances(network.backward[:], network.adjacency[:], observers, rows, tables, sums)
     return observations.of_candidates(
         Scores(_correlations(sums.reshape(len(rows), network.nodes, 3, -1), times))
     )
@@ -45,8 +45,8 @@ def _as_reports(observers: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, n
 
 @kernel
 def _sum_distances(
-    backward: Adjacency,
-    forward: Adjacency,
+    incoming: tuple[np.ndarray, np.ndarray],
+    outgoing: tuple[np.ndarray, np.ndarray],
     observers: np.ndarray,
     reports: np.ndarray,
     tables: np.ndarray,
@@ -56,6 +56,7 @@ def _sum_distances(
 
     Each node's distances are counted from the first of them, which keeps the sums small and exact.
     """
+    backward, forward = Adjacency(*incoming), Adjacency(*outgoing)
     first_distance = np.full(len(forward.offsets) - 1, -1, np.int32)
     sums.fill(0)
     for start in range(0, len(observers), WORD):

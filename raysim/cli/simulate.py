@@ -130,7 +130,7 @@ def _read(
     if reading.pop("labels"):
         raise InputError("timed contacts have no use for --labels; leave it out")
     reverse = reading.pop("reverse")
-    directed = bool(check_direction(reading.pop("directed"), reverse))
+    directed = check_direction(reading.pop("directed"), reverse)
     read = read_contacts(network_file, duration=duration, date_order=date_order, directed=directed, **reading)
     return read.reversed() if reverse else read
 

@@ -102,6 +102,10 @@ class SpreadingExperiment(Experiment):
             check_shuffling(choice.network, choice)
             process.check_network(choice.network)
             conditions.check_model(choice.network)
+            if conditions.source is not None or conditions.sources is not None:
+                conditions._replace(start=None, until=None).run_on(
+                    _example_of(choice.network), SharedDraws(0), 0
+                )
 
     def network_of(self, point: Point) -> NetworkChoice:
         return NetworkChoice(point["network"], point.get("directed"), point.get("shuffled", False))
@@ -127,6 +131,12 @@ class SpreadingExperiment(Experiment):
             process = self.spreading_of(point).process
             if all(isinstance(value, float) for value in process.chosen().values()):
                 Scene(NetworkChoice(tiny), Streams(0, 0)).spread(Spreading(process, Conditions()))
+
+
+@functools.lru_cache(maxsize=1)
+def _example_of(model: NetworkModel) -> Network:
+    """All of a model's networks have the same nodes."""
+    return model.draw(0)
 
 
 def _check_known(names: Sequence[str], general: Sequence[str]) -> None:

@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from estimators.errors import InputError, check_flag
 from estimators.graph.contacts import Contacts
 from estimators.time_axis import TimeAxis
-from raysim.files.cells import matches
+from raysim.files.cells import matches, parsed
 from raysim.files.columns import Column
 from raysim.files.contents import read_contents
 from raysim.files.formats.edge_columns import overlap, picked_column
 from raysim.files.formats.edge_header import named_pairs
-from raysim.files.formats.edge_list import edge_table
+from raysim.files.formats.edge_list import declared_direction, edge_table
 from raysim.files.formats.listing import Options
 from raysim.files.labels import numbered
 from raysim.files.networks import name_of_file
@@ -37,7 +37,7 @@ def read_contacts(
     duration: Any = None,
     columns: Sequence[str | int] | str | None = None,
     header: bool | None = None,
-    directed: bool = False,
+    directed: bool | None = None,
     date_order: str | None = None,
     name: str | None = None,
 ) -> Contacts:
@@ -49,12 +49,15 @@ def read_contacts(
     columns: those of the time, the two nodes and, if there is one, the end, by name or by number from 1.
         By default a header's usual names are found, and a file with no header is `t i j`.
     header: whether the first row is a header, for a file that leaves it in doubt.
-    directed: whether only the first node of a row can infect the second, as with a message.
+    directed: whether only the first node of a row can infect the second, as with a message. By default it
+        is what the file's comments declare, or else False.
     date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2020.
     name: what results call the contacts; by default the file's name.
     """
-    directed = check_flag("directed", directed)
-    source, file_name, (start, one, other, *end) = _columns(path, columns, header, has_ends=duration is None)
+    directed = None if directed is None else check_flag("directed", directed)
+    source, file_name, is_declared, (start, one, other, *end) = _columns(
+        path, columns, header, has_ends=duration is None
+    )
     pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
     times = read_times([start, *end], date_order=date_order)
     if end and (early := times.values[:, 1] < times.values[:, 0]).any():
@@ -71,7 +74,7 @@ def read_contacts(
         starts=times.values[:, 0],
         ends=times.values[:, 1] if end else None,
         duration=duration,
-        directed=directed,
+        directed=is_declared if directed is None else directed,
         name=name or file_name,
         axis=TimeAxis(times.origin),
     )
@@ -89,11 +92,12 @@ def _columns(
     header: bool | None,
     *,
     has_ends: bool,
-) -> tuple[str, str, list[Column]]:
-    """The file as messages and results call it, and the columns in use. The rest of it is let go."""
+) -> tuple[str, str, bool, list[Column]]:
+    """The file as messages and results call it, whether it declares a direction, and the columns in use."""
     contents = read_contents(path)
     given = [part.strip() for part in wanted.split(",")] if isinstance(wanted, str) else wanted
-    table, name = edge_table(contents, Options(columns=given or (), header=header))[0], name_of_file(contents)
+    table, comments = edge_table(contents, Options(columns=given or (), header=header))
+    name = name_of_file(contents)
     del contents
     if not len(table):
         raise InputError(f"{table.source} has no contacts; give a file with a time and two nodes on each row")
@@ -101,7 +105,7 @@ def _columns(
     for role, column in enumerate(columns):
         if (lacking := column.empty if role in (1, 2) else column.missing).any():
             raise column.error(int(lacking.argmax()), "; give each contact its time and its two nodes")
-    return table.source, name, columns
+    return table.source, name, bool(np.all(declared_direction(table, comments))), columns
 
 
 def _positions(table: Table, given: Sequence[str | int] | None, *, has_ends: bool) -> list[int]:
@@ -145,6 +149,9 @@ def _may_be_t_i_j(table: Table) -> bool:
         (not pc.any(pc.equal(*pair)).as_py(), overlap(*pair))
         for pair in ((second, third), (first, second))
     )
+    if not as_t_i_j[1] and as_t_i_j >= as_i_j_t:  # only the order of the rows is left to tell by
+        numbers = parsed(first, pa.float64())
+        return numbers is None or bool((np.diff(numbers) >= 0).all())
     return as_t_i_j >= as_i_j_t or as_t_i_j[1] > 2 * as_i_j_t[1]
 
 

@@ -52,7 +52,7 @@ def read_edge_list(contents: Contents, options: Options) -> Listing:
     labels, positions = numbered(pa.concat_arrays(cells))
     tails, heads = np.split(positions, 2)
 
-    directed = _directed(table, kind, comments)
+    directed = declared_direction(table, comments)
     weights = _weights(table, ends, options)
     return Listing(labels=labels, tails=tails, heads=heads, weights=weights, directed=directed)
 
@@ -105,13 +105,13 @@ def _ends(table: Table, options: Options, *, trusted: bool) -> tuple[int, int]:
     return first, first + 1
 
 
-def _directed(table: Table, konect: str | None, comments: list[str]) -> np.ndarray | bool | None:
+def declared_direction(table: Table, comments: list[str]) -> np.ndarray | bool | None:
     """Which edges the file calls directed, in Gephi's Type column or in comments. None if it is silent."""
     for position, name in enumerate(table.names):
         if name_key(name) == "type" and matches(cells := table.cells(position), "(?i)^(un)?directed$").any():
             return matches(cells, "(?i)^directed$")
-    if konect:
-        return konect == "asym"
+    if konect := _KONECT.match(comments[0]) if comments else None:
+        return konect[1] == "asym"
     said = next(filter(None, map(_DECLARATION.match, comments)), None)
     return None if said is None else not said[1]
 

@@ -176,6 +176,8 @@ def test_arrivals_sets_are_calibrated_on_the_process_and_direction_that_it_is_to
         (rumour_size, {"process": Threshold(0.2), "rate": 1}, "unknown parameter 'rate'"),
         (rumour_size, {"process": Threshold}, "Threshold needs threshold"),
         (rumour_size, {"rate": 1, "shuffled": True}, "no times to shuffle"),
+        (rumour_size, {"rate": 1, "source": 60}, "source 60 is not in the network"),
+        (rumour_size, {"rate": 1, "sources": 61}, "from 1 to 60"),
         (rumour_size, {"rate": 1, "start": 3}, "is static"),
         (rumour_size, {"rate": 1, "network": FOLLOWS, "source": [1, 99]}, "source 99 is not in the network"),
         (

@@ -32,6 +32,14 @@ def test_each_layout_gives_the_same_contacts(saved, text, options):
     assert contacts.slotted == ("duration" in options)
 
 
+def test_a_declared_direction_is_kept(saved):
+    path = saved("% asym\n" + lines("{i} {j} 1 {t}"))
+    found = [
+        read_contacts(path, duration=20, columns="4,1,2", directed=asked).directed for asked in (None, False)
+    ]
+    assert found == [True, False]
+
+
 def test_dates_and_text_labels(saved):
     text = "time,from,to\n31/01/2020 09:00:00,ann,NA\n01/02/2020 09:00:20,NA,bob\n"
     contacts = read_contacts(saved(text), duration="20s", directed=True)
@@ -46,6 +54,7 @@ def test_dates_and_text_labels(saved):
     [
         (lines("{t} {i} {j}"), {}, "give how long each lasts"),
         (lines("{i} {j} {t}"), {"duration": 20}, "3,1,2 for i j t"),
+        (lines("{i} 9{j} 10{t}"), {"duration": 20}, "3,1,2 for i j t"),
         (lines("n{i} n{j} {t}"), {"duration": 20}, "3,1,2 for i j t"),
         (lines("{t} {end} {i} {j}"), {}, "no header to tell its starts and ends by"),
         (lines("{i} {j}"), {"duration": 20}, "has no times"),
