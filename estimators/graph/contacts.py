@@ -118,6 +118,14 @@ class Contacts(Network):
             axis=axis,
         )
 
+    def __post_init__(self) -> None:
+        for array in (self.offsets, self.starts, self.ends):  # they are lent to users' functions
+            array.flags.writeable = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.__post_init__()
+
     def __repr__(self) -> str:
         first, last = map(self.axis.describe_moment, (self.first, self.last))
         edges = f"{self.edges:,} {'directed ' * self.directed}edges"

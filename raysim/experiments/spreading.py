@@ -18,6 +18,7 @@ from estimators.plugins import check_function
 from estimators.process.conditions import Conditions
 from estimators.process.interface import Process
 from estimators.process.recipes import Recipe, kind_with, kinds, process_of
+from estimators.process.varying import Varying
 from estimators.seeds.cache import SharedDraws
 from estimators.seeds.streams import Streams
 from estimators.settings import Configurable, optional
@@ -129,8 +130,15 @@ class SpreadingExperiment(Experiment):
         for (_, timed), point in examples.items():
             tiny = BurstyContacts(TINY, slots=4, contacts=2) if timed else TINY
             process = self.spreading_of(point).process
-            if all(isinstance(value, float) for value in process.chosen().values()):
-                Scene(NetworkChoice(tiny), Streams(0, 0)).spread(Spreading(process, Conditions()))
+            # What depends on the real network, or on a user's code, gives way to a number.
+            settings = {
+                name: 0.5 if isinstance(value, Varying | str) else value
+                for name, value in process.chosen().items()
+                if name != "weighted"
+            }
+            Scene(NetworkChoice(tiny), Streams(0, 0)).spread(
+                Spreading(type(process)(**settings), Conditions())
+            )
 
 
 @functools.lru_cache(maxsize=1)

@@ -20,7 +20,8 @@ from estimators.process.epidemic.quantiles import (
 )
 from estimators.process.varying import is_distribution, quantile_of, support_of
 
-_MOST_STEPS = 10**5
+_MOST_STEPS, _NEGLIGIBLE = 10**5, 1e-25
+"""A discrete law has a table if its masses become negligible within so many values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +37,15 @@ class Law:
 
     @functools.cached_property
     def quantiles(self) -> Quantiles | None:
-        """None for a law with kinks or gaps, whose quantiles SciPy has to find in each run."""
+        """None for a law with kinks, gaps or very many values. SciPy finds its quantiles in each run."""
         law, family = self.distribution, getattr(self.distribution, "dist", self.distribution)
         if type(family).__name__ == "expon_gen" and law.support()[0] == 0:
             return Quantiles(EXPONENTIAL, float(law.mean()))
-        low, high = law.support()[0], quantile_of(law)(1 - 2.0**-53)
-        if hasattr(law, "pmf") and high - low < _MOST_STEPS:
-            values = np.arange(low, high + 1)
-            if abs(law.pmf(values).sum() - 1) < 1e-12:
-                return as_steps(law.cdf(values), values)
+        values = law.support()[0] + np.arange(_MOST_STEPS)
+        if hasattr(law, "pmf") and (masses := law.pmf(values)).any():
+            values = values[: np.flatnonzero(masses > _NEGLIGIBLE).max(initial=0) + 1]
+            is_whole = len(values) < _MOST_STEPS and abs(masses.sum() - 1) < 1e-12
+            return as_steps(law.cdf(values), values) if is_whole else None
         return as_polynomials(quantile_of(law), getattr(law, "iccdf", None) or law.isf)
 
     def quantiles_of_run(self, key: Any, count: int) -> Quantiles:

@@ -39,6 +39,8 @@ class Calibrated:
     """For each trial, rising: the probability of the nodes that ranked above its source."""
     starts: np.ndarray
     """The start, corrected by each trial's error in turn."""
+    was_tried: bool
+    """Whether outbreaks were simulated. Even so there are no trials if none gave two reports."""
 
     def credible(self, level: float) -> np.ndarray:
         """Which nodes are in the smallest set of top nodes that held `level` of the trials' sources.
@@ -85,7 +87,7 @@ class Calibrator:
             passed = np.sort((above * shares).sum(axis=1))
         starts = fit.start + errors * yardstick
         starts = step * np.rint(starts / step) if kind.exact else starts
-        return Calibrated(fit.scores, _mixed(fit.scores, shares), passed, starts)
+        return Calibrated(fit.scores, _mixed(fit.scores, shares), passed, starts, count > 0)
 
     def _affordable(self, clock: Clock | None) -> int:
         locating = work_of_one(self._setting) * (clock.steps if clock else MAX_STEPS)

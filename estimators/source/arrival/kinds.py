@@ -72,8 +72,7 @@ def draw_outbreak(setting: Setting, source: int, kind: Kind, rng: np.random.Gene
     elif not kind.exact:
         times += rng.normal(0, noise * reported.std() + 0.05, len(times))
         times *= beta / (kind.beta or beta)  # perhaps another law of delay, but with the given mean
-    if grain:
-        length = grain if kind.exact else grain * early_reports(times).std()
+    if length := grain if kind.exact or not grain else grain * early_reports(times).std():
         times = np.floor(times / length + rng.random()) * (length if kind.given else 1)
     if is_running:
         last = kind.few_reports * 3 ** rng.uniform(-1, 0.5) or rng.integers(len(reported))

@@ -43,7 +43,13 @@ class ArrivalPosterior:
     @property
     def notices(self) -> list[str]:
         notices, beta = [], self._knowledge.beta
-        if not self.is_calibrated:
+        if not self.is_calibrated and self.calibrated.was_tried:
+            notices.append(
+                "The probabilities and sets are not calibrated, "
+                "since no simulated outbreak reached two observers; "
+                "check the process and the network."
+            )
+        elif not self.is_calibrated:
             why = " on this network, which would be slow" if self._simulations is None else ""
             notices.append(
                 f"The probabilities and sets are not calibrated{why}; "

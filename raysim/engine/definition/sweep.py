@@ -95,6 +95,11 @@ class Definition:
         _check_kinds("unrepeatable", self.unrepeatable, str, '["seconds"]')
         if self.on_error == "record" and (taken := {ERROR, FAILURES}.intersection(self.expanded.columns)):
             raise InputError(f'a parameter is called {taken.pop()}, which on_error="record" uses; rename it')
+        if isinstance(self.until, int | float):
+            raise InputError(
+                f'until is {self.until}; give a rule for stopping, as in until=Until("x", width=0.1), '
+                "or set an experiment's own until in fixed"
+            )
         _check_kinds("until", [] if self.until is None else [self.until], Until, 'Until("x", width=0.1)')
         _check_kinds("measures", self.measures, Measure, '[Quantile("x", 0.9)]')
         _check_kinds("charts", self.charts, Chart, '[Chart("x")]')

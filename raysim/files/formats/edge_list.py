@@ -25,7 +25,7 @@ from raysim.files.workbooks import worksheets
 logger = logging.getLogger(__name__)
 
 _UNIT = r"^(-+|[(\[][A-Za-z -]*[)\]])$"
-_DECLARATION = re.compile(r"\W*(un)?directed\b", re.IGNORECASE)
+_DECLARATION = re.compile(r"\W*(un)?directed\b(\s*[:=]\s*(?:false|no|0)\b)?", re.IGNORECASE)
 _KONECT = re.compile(r"\s*% *(sym|asym|bip)\b")
 
 
@@ -113,7 +113,7 @@ def declared_direction(table: Table, comments: list[str]) -> np.ndarray | bool |
     if konect := _KONECT.match(comments[0]) if comments else None:
         return konect[1] == "asym"
     said = next(filter(None, map(_DECLARATION.match, comments)), None)
-    return None if said is None else not said[1]
+    return None if said is None else bool(said[1]) == bool(said[2])
 
 
 def _weights(table: Table, ends: tuple[int, int], options: Options) -> np.ndarray | None:

@@ -63,6 +63,7 @@ def test_direction_and_components_keep_the_times(rows):
     assert moments(as_network(contacts, directed=False)) == moments(contacts_of(rows))
     assert moments(contacts.reversed()) == sorted((j, i, time) for i, j, time in moments(contacts))
     component = pickle.loads(pickle.dumps(contacts.largest_component()))
+    assert not component.starts.flags.writeable
     assert moments(component) == [moment for moment in moments(contacts) if moment[0] in component.labels]
 
 

@@ -181,6 +181,7 @@ def test_with_one_seed_a_higher_rate_infects_everyone_no_later(graph, seed):
         (stats.Uniform(a=1, b=3), POLYNOMIALS),
         (stats.poisson(3), STEPS),
         (stats.geom(0.01, loc=0.5), STEPS),
+        (stats.geom(1e-7), None),
         (stats.triang(0.3), None),
         (stats.rv_histogram(([1, 0, 2], [0, 1, 2, 3.0]), density=False), None),
         (stats.rv_discrete(values=([0.5, 2.25], [0.3, 0.7])), None),

@@ -125,6 +125,7 @@ FORWARD, BACKWARD = {(1, 2), (3, 2)}, {(2, 1), (2, 3)}
         ("# Directed graph (each pair is saved once)\n1 2\n3 2\n", {}, FORWARD),
         ("# Directed graph\n1 2\n3 2\n", {"directed": False}, FORWARD | BACKWARD),
         ("# Undirected graph\n1 2\n3 2\n", {"directed": True}, FORWARD | BACKWARD),
+        ("# directed: False\n1 2\n3 2\n", {}, FORWARD | BACKWARD),
         ("% asym unweighted\n1 2\n3 2\n", {}, FORWARD),
         ("% sym unweighted\n1 2\n3 2\n", {}, FORWARD | BACKWARD),
         ("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n", {}, FORWARD | {(2, 3)}),

@@ -21,9 +21,9 @@ WEIGHTED = {
     "mtx": (f"{BANNER} coordinate real symmetric\n% note\n4 4 3\n2 1 0.5\n3 2 1\n4 1 0\n\n", 0),
     "mtx of Network Repository": (
         "%MatrixMarket matrix coordinate pattern general \n4 4 2\n2 1 .5\n3 2 1",
-        2,
+        0,
     ),
-    "mtx without banner": ("4 4 2\n2 1 .5\n3 2 1\n", 2),
+    "mtx without banner": ("4 4 2\n2 1 .5\n3 2 1\n", 0),
     "mtx array": (f"{BANNER} array real symmetric\n4 4\n" + "0 .5 0 0 0 1 0 0 0 0".replace(" ", "\n"), 0),
     "gml": (
         'Creator "graph [ me"\ngraph\n[ directed 1 # id 9\n node [ id 1 graphics [ x 2 ] ] node [ id 2 ]\n'
@@ -67,7 +67,7 @@ WEIGHTED = {
 def test_each_format_keeps_lone_nodes_and_weights_and_counts_arcs(saved, kind, start, line_end):
     text, arcs = WEIGHTED[kind]
     path = saved(start + text.replace("\n", line_end), "any.mtx")
-    assert read_network(path, weights=True).directed == (bool(arcs) and "mtx" not in kind)
+    assert read_network(path, weights=True).directed == bool(arcs)
     network = read_network(path, weights=True, directed=False)
     assert network.labels.tolist() == [1, 2, 3, 4]
     assert pairs(network) == {(1, 2), (2, 3)}

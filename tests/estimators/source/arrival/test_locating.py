@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from estimators import InputError, as_network, locate
+from estimators import InputError, Threshold, as_network, locate
 from estimators.process.interface import Knowledge
+from estimators.process.recipes import process_of
 from estimators.source.arrival import readings
 from estimators.source.arrival.calibration import Calibrator
 from estimators.source.arrival.clocks import lattice_unit
+from estimators.source.arrival.kinds import Kind
+from estimators.source.arrival.lookalikes import Lookalikes
 from estimators.source.arrival.regression import hop_correlations
 from estimators.source.arrival.score import fit_all
 from estimators.source.arrival.setting import Setting
@@ -314,3 +317,17 @@ def test_told_that_nodes_forget_its_sets_grow_to_hold_the_source():
         locate(NETWORK, ARRIVALS, gamma=1).probabilities.max()
         != locate(NETWORK, ARRIVALS).probabilities.max()
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_process_whose_reports_often_coincide_can_be_drawn_with_rounded_times():
+    def at_once_or_late(rng, network, sources):
+        return (np.arange(network.nodes) != sources[0]) * (1.0 + (rng.random(network.nodes) < 0.05))
+
+    kind = Kind(None, False, False, 1.0, 0, None, process_of(at_once_or_late, {}))
+    assert np.isfinite(Lookalikes(SETTING, kind, 60).starts).all()
+
+
+def test_a_process_that_cannot_have_made_the_reports_is_pointed_out(caplog):
+    assert locate(NETWORK, ARRIVALS, process=Threshold(1)).start_interval() is None
+    assert "no simulated outbreak reached two observers" in caplog.text
