@@ -98,12 +98,14 @@ def locate(
             network=component,
             observers=observers,
             times=since_first_report(times[None]) / step,
-            knowledge=[
-                knowledge._replace(gamma=gamma) if is_by_rates and knowledge.gamma != gamma else knowledge
-            ],
+            knowledge=[knowledge._replace(gamma=gamma) if is_by_rates else knowledge],
             weights=component.weights if process is None else process.weights_on(component),
             as_chances=process is not None and process.weights_are_chances,
-            options=[Options(options[0] or default_nearest_observers(network.nodes), options.simulations)],
+            options=[
+                Options(
+                    options.nearest_observers or default_nearest_observers(network.nodes), options.simulations
+                )
+            ],
         )
         scores, reason = locator.score(observations), _why_unscored(locator, observations)
         if component is not network:
@@ -151,10 +153,8 @@ def _from_rates(
 def _why_unlocatable(network: Network, locator: Method, reported: np.ndarray) -> str | None:
     if len(reported) < locator.fewest_reports:
         count = {0: "are none", 1: "is one"}.get(len(reported), f"are {len(reported)}")
-        return (
-            f"it takes {'two' if locator.fewest_reports == 2 else locator.fewest_reports} reports, "
-            f"and there {count}"
-        )
+        needed = {2: "two"}.get(locator.fewest_reports, locator.fewest_reports)
+        return f"it takes {needed} reports, and there {count}"
     if not network.is_connected and np.ptp(network.components[reported]):
         return "no node is connected to all the observers that reported"
     return None

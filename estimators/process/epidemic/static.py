@@ -24,10 +24,11 @@ _DRAWN = np.uint64(16)
 _BLOCK = 1024
 """A pass takes about so many slots, which stay in the nearest cache."""
 _ROUND_COST = 128
-"""In slots. Rounds are given up for `first_passage` once they have cost more than it would."""
+"""In slots, besides its look at the queue. Rounds give way to `first_passage` once they have cost more."""
 _REPEAT_COST = 8
 """Of a slot that is visited again, in nodes that a round looks at. The horizon balances the two."""
 _NARROWING, _WIDENING = 0.8, 1.2
+"""Of the horizon, after each round. These four were tuned on BA and a lattice, and change no result."""
 
 
 class Search(NamedTuple):
@@ -95,7 +96,7 @@ def _in_rounds(
     times, _, marks, waiting, onsets, visiting, pairs, _ = search
     earliest, width, credit = 0.0, 0.0, np.int64(len(adjacency.neighbours))
     while queued:
-        credit -= _ROUND_COST
+        credit -= _ROUND_COST + np.int64(queued) // _REPEAT_COST
         if credit < 0:
             return False
         horizon, looked_at, visits, queued = earliest + width, queued, EMPTY, EMPTY
