@@ -71,10 +71,15 @@ def _as(kind: Any, context: Any, builder: Any, value: Any, given: Any) -> Any:
     if given == _LANES:
         return value
     value = context.cast(builder, value, given, types.float64)
-    if kind != _LANES:
-        return value
-    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+    return broadcast(builder, _VECTOR, value) if kind == _LANES else value
+
+
+def broadcast(builder: Any, vector: Any, value: Any) -> Any:
+    """In an intrinsic: a vector of this LLVM type, with `value` in every lane."""
+    first = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(
+        first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
+    )
 
 
 def _row_kind(array: Any) -> Any:

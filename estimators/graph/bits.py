@@ -8,6 +8,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from estimators.jit import kernel
+from estimators.lanes import broadcast
+
 WORD, RUN = 64, 16
 EMPTY: Any = np.uint64(0)
 ONE: Any = np.uint64(1)
@@ -38,7 +41,7 @@ def _set_bytes(_typing: Any, array: Any, _start: Any, _chosen: Any, _value: Any)
         start, chosen, value = arguments[1:]
         row = ir.VectorType(ir.IntType(8), WORD)
         pointer = builder.bitcast(builder.gep(data, [start]), row.as_pointer())
-        values = _repeated(builder, row, value)
+        values = broadcast(builder, row, value)
         mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), WORD))
         builder.store(builder.select(mask, values, builder.load(pointer, align=1)), pointer, align=1)
 
@@ -50,15 +53,19 @@ def _store_run(_typing: Any, array: Any, _start: Any, _first: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         row = ir.VectorType(ir.IntType(WORD), RUN)
-        run = builder.add(_repeated(builder, row, arguments[2]), ir.Constant(row, list(range(RUN))))
+        run = builder.add(broadcast(builder, row, arguments[2]), ir.Constant(row, list(range(RUN))))
         builder.store(run, builder.bitcast(builder.gep(data, [arguments[1]]), row.as_pointer()), align=8)
 
     return types.none(array, types.uint64, types.uint64), generate
 
 
-def _repeated(builder: Any, row: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.Constant(row, None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), row.count), None))
+@kernel
+def as_words(chosen: np.ndarray) -> np.ndarray:
+    """Booleans, packed `WORD` to a word."""
+    words = np.zeros((len(chosen) + WORD - 1) // WORD, np.uint64)
+    for entry in range(len(chosen)):
+        words[entry // WORD] |= np.uint64(chosen[entry]) << np.uint64(entry % WORD)
+    return words
 
 
 store_run: Callable[..., None] = _store_run

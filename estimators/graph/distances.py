@@ -3,7 +3,7 @@
 import numpy as np
 
 from estimators.graph.adjacency import Adjacency
-from estimators.graph.bits import EMPTY, ONE, WORD, count_bits, lowest_bit
+from estimators.graph.bits import ONE, WORD, as_words, count_bits, lowest_bit
 from estimators.graph.network import Network
 from estimators.graph.waves import advance, start_wave
 from estimators.jit import kernel
@@ -58,9 +58,7 @@ def _count_reachable(
         while size:
             size = advance(backward, forward, wave, size)
         for row in range(len(chosen)):
-            members = EMPTY
-            for bit in range(len(group)):
-                members |= np.uint64(chosen[row, start + bit]) << np.uint64(bit)
+            members = as_words(chosen[row, start : start + WORD])[0]
             for node in range(counts.shape[1]):
                 counts[row, node] += count_bits(wave.seen[node] & members)
     return counts

@@ -1,4 +1,4 @@
-"""How long each pair has been in contact, as a function of time, and its inverse."""
+"""How long each pair has been in contact, as a function of time."""
 
 import math
 from typing import NamedTuple

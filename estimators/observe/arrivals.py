@@ -91,9 +91,8 @@ class Arrivals(Mapping[Hashable, float]):
 def _numbers(values: Any) -> np.ndarray:
     try:
         given = np.array(values) if isinstance(values, list) else values.to_numpy(na_value=np.nan)
-        if given.dtype.kind in "mM":  # these would turn into counts of a unit that the user never chose
-            raise TypeError
-        if given.ndim != 1:
+        # Dates and durations would turn into counts of a unit that the user never chose.
+        if given.ndim != 1 or given.dtype.kind in "mM":
             raise TypeError
         times = given.astype(np.float64)
     except (TypeError, ValueError):

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from estimators.errors import InputError
+from estimators.errors import InputError, check_flag
 from estimators.graph.network import Network
 from estimators.graph.weights import edge_weights
 from estimators.process.outbreak import Outbreak
 from estimators.process.varying import Varying
 from estimators.seeds.cache import SharedDraws
-from estimators.settings import Configurable
+from estimators.settings import Configurable, optional, setting
 
 
 class Run(NamedTuple):
@@ -50,14 +50,17 @@ class Knowledge(NamedTuple):
         return Knowledge(math.inf if beta == 0 else 1 / beta, precision, beta, gamma)
 
 
+def weighted_setting() -> Any:
+    """`Process.weighted` as a field, for a process that by default uses a `Network`'s weights."""
+    return setting(optional(check_flag), None, title="weighted", help="Use the edges' weights.", kw_only=True)
+
+
 class Process(Configurable, ABC):
     """A frozen dataclass whose fields are its settings. One seed gives all of them common randomness."""
 
     version: ClassVar[int] = 1
     """Raise it with any change that alters an outbreak, so that old and new rows are never mixed."""
     takes_contacts: ClassVar[bool] = False
-    in_steps: ClassVar[bool] = False
-    """Whether its times are whole steps."""
 
     weighted: bool | None = None
     """Whether it uses the edges' weights. With None it does on a `Network` that was given weights."""
@@ -76,7 +79,7 @@ class Process(Configurable, ABC):
 
     @property
     def needs_weights(self) -> bool:
-        return bool(self.weighted)
+        return self.weighted or self.weights_are_chances
 
     @property
     def weights_are_chances(self) -> bool:

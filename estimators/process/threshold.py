@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from estimators.errors import check_flag
 from estimators.graph.adjacency import Adjacency
 from estimators.jit import kernel
 from estimators.process.claims import claim_of, settle
 from estimators.process.draws import keys_of
-from estimators.process.interface import Process, Run
+from estimators.process.interface import Process, Run, weighted_setting
 from estimators.process.outbreak import Outbreak
 from estimators.process.varying import Varying, check_share
-from estimators.settings import optional, setting
+from estimators.settings import setting
 
 _ROUNDING = 1 - 1e-12
 """So that 3 neighbours of 10 meet a threshold of 0.3, however the sums are rounded."""
@@ -35,16 +34,12 @@ class Threshold(Process):
     array([ 0.,  1.,  0., nan, nan])
     """
 
-    in_steps = True
-
     threshold: Any = setting(
         functools.partial(check_share, bounded=False),
         title="threshold",
         help="The share of its neighbours at which a node adopts, or a distribution.",
     )
-    weighted: bool | None = setting(
-        optional(check_flag), None, title="weighted", help="Use the edges' weights.", kw_only=True
-    )
+    weighted: bool | None = weighted_setting()
 
     def spread(self, run: Run) -> Outbreak:
         network, sources, _, until, draws = run

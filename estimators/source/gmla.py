@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from estimators.graph.adjacency import Adjacency
+from estimators.graph.bits import as_words
 from estimators.graph.distances import distances_to
 from estimators.graph.network import Network
 from estimators.jit import kernel
@@ -12,7 +13,7 @@ from estimators.source.contrasts import ROWS, SUMS, as_reports, log_likelihood, 
 from estimators.source.observations import Observations, Scores
 from estimators.source.ranking import outranks
 from estimators.source.routes import Routes, find_routes
-from estimators.source.trees import Tree, as_targets, empty_tree, grow_tree
+from estimators.source.trees import Tree, empty_tree, grow_tree
 
 _NONE_BARRED = np.empty((0, 0), np.int32)
 
@@ -70,7 +71,7 @@ def _climb_all(
     scores, tiebreak = np.full((len(precision), nodes), -math.inf), np.zeros((len(precision), nodes))
     vertices, sums = np.empty(ROWS * nodes), np.empty(SUMS)
     for outbreak in range(len(precision)):
-        score, second, targets = scores[outbreak], tiebreak[outbreak], as_targets(nearest[outbreak])
+        score, second, targets = scores[outbreak], tiebreak[outbreak], as_words(nearest[outbreak])
         current, moves = earliest[outbreak], -1
         while precision[outbreak] > 0:
             best = np.int64(-1)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from estimators.graph.bits import as_words
 from estimators.jit import kernel
 from estimators.lanes import empty_rows, in_lanes, load
 from estimators.source.contrasts import ROWS, SUMS, as_reports, log_likelihood, prune
 from estimators.source.observations import Observations, Scores
 from estimators.source.routes import Routes, find_routes
-from estimators.source.trees import Tree, as_targets, empty_tree, grow_tree
+from estimators.source.trees import Tree, empty_tree, grow_tree
 
 
 def lptv(observations: Observations) -> Scores:
@@ -40,7 +41,7 @@ def _likelihoods(observations: Observations, scales: list[float]) -> np.ndarray:
     lanes = mean_delay.shape[1:]
     scores = _score_all(
         find_routes(network, observers, everywhere=True),
-        as_targets(np.ones(len(observers), bool)),
+        as_words(np.ones(len(observers), bool)),
         empty_tree(network.nodes, len(observers)),
         in_lanes(reports),
         mean_delay,

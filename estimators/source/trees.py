@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.graph.bits import EMPTY, HALF, ONE, WORD, lowest_bit
-from estimators.jit import borrowing, kernel
+from estimators.graph.bits import EMPTY, HALF, ONE, lowest_bit
+from estimators.jit import borrowing
 from estimators.source.routes import Routes, make_signpost, routed_from
 
 _TWO, _THREE, _FOUR, _EIGHT = (np.uint64(number) for number in (2, 3, 4, 8))
@@ -83,12 +83,3 @@ def grow_tree(routes: Routes, targets: np.ndarray, candidate: Any, tree: Tree) -
     for vertex in range(size):
         vertex_at[node[vertex]] = 0
     return size
-
-
-@kernel
-def as_targets(chosen: np.ndarray) -> np.ndarray:
-    """A boolean an observer, packed into a word a group."""
-    targets = np.zeros((len(chosen) + WORD - 1) // WORD, np.uint64)
-    for observer in range(len(chosen)):
-        targets[observer // WORD] |= np.uint64(chosen[observer]) << np.uint64(observer % WORD)
-    return targets

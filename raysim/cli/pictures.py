@@ -13,25 +13,27 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+PICTURES = (".png", ".pdf", ".svg")
+
 
 def _checked_picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None and path.suffix.lower() not in (".png", ".pdf", ".svg"):
+    if path is not None and path.suffix.lower() not in PICTURES:
         raise click.UsageError(
             f"{option.opts[0]} is {str(path)!r}; give a file that ends in .png, .pdf or .svg"
         )
     return path
 
 
-def picture_option(name: str, subject: str) -> Callable[..., Any]:
+def picture_option(subject: str) -> Callable[..., Any]:
     return click.option(
-        name,
+        "--plot",
         type=click.Path(dir_okay=False, writable=True, path_type=Path),
         callback=_checked_picture,
         help=f"Draw {subject} to this PNG, PDF or SVG file.",
     )
 
 
-plot_option = picture_option("--plot", "the network")
+plot_option = picture_option("the network")
 
 
 def write_picture(path: Path, network: "Network", **marks: Any) -> None:

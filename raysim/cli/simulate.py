@@ -9,7 +9,7 @@ import click
 
 from estimators.errors import InputError
 from raysim.cli.describe import network_options
-from raysim.cli.pictures import picture_option, write_figure
+from raysim.cli.pictures import PICTURES, picture_option, write_figure
 from raysim.cli.processes import ProcessCommand, chosen_process
 from raysim.terminal import in_columns, printable
 
@@ -36,7 +36,7 @@ _SHOWN = 10
     help="Write the number in each state over time to this CSV file, or draw it to a PNG, PDF or SVG.",
     multiple=True,
 )
-@picture_option("--plot", "the outbreak on the network")
+@picture_option("the outbreak on the network")
 @click.option("--contacts", is_flag=True, help="NETWORK holds timed contacts, with starts and ends.")
 @click.option("--duration", metavar="DT", help="NETWORK holds timed contacts that each last this long.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2020.")
@@ -69,7 +69,7 @@ def simulate(
     from raysim.files.export import csv_text
 
     for path in curves:
-        if path.suffix.lower() not in (".csv", ".png", ".pdf", ".svg"):
+        if path.suffix.lower() not in (".csv", *PICTURES):
             raise InputError(f"--curves is {str(path)!r}; give a file that ends in .csv, .png, .pdf or .svg")
     _check_not_input([*curves, *filter(None, [plot])], Path(options["network_file"]))
     if options["weight_column"] and options["beta"] != "weights":

@@ -35,6 +35,7 @@ class Scene:
 
     def __init__(self, choice: NetworkChoice, streams: Streams) -> None:
         network = choice.network
+        self._is_drawn = not isinstance(network, Network)
         if isinstance(network, NetworkModel):
             network = network.draw(streams.rng("network"))
         elif not isinstance(network, Network):
@@ -47,7 +48,8 @@ class Scene:
         self._first_source = int(rng.integers(self.network.nodes))
 
     def spread(self, spreading: Spreading) -> Outbreak:
-        spreading.process.check_network(self.network)
+        if self._is_drawn:  # a given network is checked once, as the sweep is defined
+            spreading.process.check_network(self.network)
         return spreading.process.spread(
             spreading.conditions.run_on(self.network, self.draws, self._first_source)
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from estimators.errors import InputError, check_flag, check_number
+from estimators.errors import InputError, check_number
 from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
 from estimators.process.draws import keys_of
@@ -15,7 +15,7 @@ from estimators.process.epidemic.laws import Law, check_law, of_rate
 from estimators.process.epidemic.quantiles import CONSTANT, Laws, Quantiles, draw_periods
 from estimators.process.epidemic.static import spread_static
 from estimators.process.epidemic.timed import spread_timed
-from estimators.process.interface import Knowledge, Process, Run
+from estimators.process.interface import Knowledge, Process, Run, weighted_setting
 from estimators.process.outbreak import Course, Outbreak
 from estimators.seeds.cache import SharedDraws
 from estimators.settings import optional, setting
@@ -73,9 +73,7 @@ class Epidemic(Process):
         help="From becoming infectious to a transmission: a time or a distribution.",
         kw_only=True,
     )
-    weighted: bool | None = setting(
-        optional(check_flag), None, title="weighted", help="Use the edges' weights.", kw_only=True
-    )
+    weighted: bool | None = weighted_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,8 +83,7 @@ class Epidemic(Process):
             if rate in self.chosen() and law in self.chosen():
                 raise InputError(
                     f"{rate} is {getattr(self, rate):g} and {law} is {getattr(self, law)}, "
-                    "which both set one "
-                    "time; keep one"
+                    "which both set one time; keep one"
                 )
 
     def spread(self, run: Run) -> Outbreak:

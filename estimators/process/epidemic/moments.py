@@ -14,11 +14,7 @@ from estimators.graph.bits import EMPTY, HALF, ONE
 from estimators.graph.exposure import COUNT, DEPTH, END, FIRST, HEAD, SLOT, START, TOTAL, Exposure
 from estimators.jit import borrowing, kernel
 from estimators.prefetch import prefetch
-from estimators.process.draws import uniform_of
-from estimators.process.epidemic.quantiles import Quantiles, first_above, invert
-
-_DRAWN = np.uint64(16)
-"""Times in contact are drawn in whole vectors."""
+from estimators.process.epidemic.quantiles import VECTOR, Quantiles, draw_listed, first_above
 
 
 class Windows(NamedTuple):
@@ -46,7 +42,7 @@ class Candidates(NamedTuple):
 
 @kernel
 def empty_candidates(links: int) -> Candidates:
-    room = links + np.int64(_DRAWN)
+    room = links + np.int64(VECTOR)
     words = np.empty((4, room), np.uint64)
     return Candidates(words[0], words[1].view(np.float64), words[2], words[3])
 
@@ -84,10 +80,7 @@ def _draw_needs(exposure: Exposure, key: Any, delay: Quantiles, candidates: Cand
     pairs, values, _, slots = candidates
     for entry in range(count):
         slots[entry] = exposure.links[np.uint32(pairs[entry]), SLOT]
-    padded = (count + _DRAWN - ONE) // _DRAWN * _DRAWN
-    for entry in range(padded):
-        values[entry] = uniform_of(key, slots[entry])
-    invert(delay, values, padded)
+    draw_listed(delay, key, slots, values, count)
     kept = EMPTY
     for entry in range(count):
         pair, need = pairs[entry], values[entry]

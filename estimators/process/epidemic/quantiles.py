@@ -29,6 +29,8 @@ _NEVER_DRAWN = 2.0**-46
 """One draw in 10¹³ is below this level, where rounding leaves SciPy's values too coarse to test against."""
 _BLOCK = 2048
 """So many numbers stay in the nearest cache between being drawn and being inverted."""
+VECTOR = np.uint64(16)
+"""`draw_listed` draws in whole vectors of so many."""
 _NO_TABLE = np.empty((0, 0))
 
 
@@ -110,6 +112,15 @@ def first_above(values: np.ndarray, first: Any, last: Any, limit: float) -> Any:
         half = size >> ONE
         first, size = first + half * np.uint64(values[first + half - ONE] <= limit), size - half
     return first
+
+
+@borrowing
+def draw_listed(law: Quantiles, key: Any, counters: np.ndarray, values: np.ndarray, count: Any) -> None:
+    """The values of the counters in the low halves of `count` words. Both arrays have a `VECTOR` to spare."""
+    padded = (count + VECTOR - ONE) // VECTOR * VECTOR
+    for entry in range(padded):
+        values[entry] = uniform_of(key, np.uint32(counters[entry]))
+    invert(law, values, padded)
 
 
 @kernel

@@ -13,14 +13,12 @@ from estimators.graph.adjacency import Adjacency
 from estimators.graph.bits import EMPTY, HALF, ONE, RUN, store_run
 from estimators.jit import borrowing, kernel
 from estimators.process.claims import claim_of, settle
-from estimators.process.draws import keys_of, uniform_of
-from estimators.process.epidemic.quantiles import Laws, Quantiles, draw_all, draw_periods, invert
+from estimators.process.draws import keys_of
+from estimators.process.epidemic.quantiles import Laws, Quantiles, draw_all, draw_listed, draw_periods
 from estimators.process.passage import LATEST, QUEUED, VISITED, Periods, first_passage, start_labels
 
 _LISTED = np.uint64(RUN)
 """Slots are listed so many at a time, so that few nodes have a loop whose end is mispredicted."""
-_DRAWN = np.uint64(16)
-"""Delays are drawn in whole vectors."""
 _BLOCK = 1024
 """A pass takes about so many slots, which stay in the nearest cache."""
 _ROUND_COST = 128
@@ -29,6 +27,14 @@ _REPEAT_COST = 8
 """Of a slot that is visited again, in nodes that a round looks at. The horizon balances the two."""
 _NARROWING, _WIDENING = 0.8, 1.2
 """Of the horizon, after each round. These four were tuned on BA and a lattice, and change no result."""
+
+
+class Delays(NamedTuple):
+    """What decides each slot's delay."""
+
+    law: Quantiles
+    key: Any
+    weights: np.ndarray
 
 
 class Search(NamedTuple):
@@ -73,7 +79,7 @@ def spread_static(
         rest[:room].view(np.uint64),
         rest[room : 2 * room],
     )
-    if _in_rounds(adjacency, weights, key, delay, periods, search, np.uint64(len(sources))):
+    if _in_rounds(adjacency, Delays(delay, key, weights), periods, search, np.uint64(len(sources))):
         return labels.times, settle(labels.times, labels.claims, min(until, LATEST))
     delays = draw_all(delay, key, rest[2 * room :])
     for slot in range(len(weights)):
@@ -82,15 +88,7 @@ def spread_static(
 
 
 @borrowing
-def _in_rounds(
-    adjacency: Adjacency,
-    weights: np.ndarray,
-    key: Any,
-    delay: Quantiles,
-    periods: Periods,
-    search: Search,
-    queued: Any,
-) -> bool:
+def _in_rounds(adjacency: Adjacency, delays: Delays, periods: Periods, search: Search, queued: Any) -> bool:
     """Whether it finished."""
     offsets = adjacency.offsets
     times, _, marks, waiting, onsets, visiting, pairs, _ = search
@@ -119,7 +117,7 @@ def _in_rounds(
                     break
             listed = end
             if listed >= _BLOCK or entry + ONE == visits:
-                queued = _transmit(adjacency, weights, key, delay, periods, search, listed, queued)
+                queued = _transmit(adjacency, delays, periods, search, listed, queued)
                 credit, listed = credit + np.int64(listed), EMPTY
         earliest = math.inf
         for entry in range(queued):
@@ -131,27 +129,17 @@ def _in_rounds(
 
 @borrowing
 def _transmit(
-    adjacency: Adjacency,
-    weights: np.ndarray,
-    key: Any,
-    delay: Quantiles,
-    periods: Periods,
-    search: Search,
-    listed: Any,
-    queued: Any,
+    adjacency: Adjacency, delays: Delays, periods: Periods, search: Search, listed: Any, queued: Any
 ) -> Any:
     """Try the listed slots. Returns the queue's new length."""
-    neighbours = adjacency.neighbours
+    neighbours, (law, key, weights) = adjacency.neighbours, delays
     times, claims, marks, waiting, onsets, _, pairs, values = search
     open_ones = EMPTY
     for entry in range(listed):
         pair = pairs[open_ones] = pairs[entry]
         open_ones += np.uint64(times[neighbours[np.uint32(pair)]] > times[pair >> HALF])
 
-    padded = (open_ones + _DRAWN - ONE) // _DRAWN * _DRAWN
-    for entry in range(padded):
-        values[entry] = uniform_of(key, np.uint32(pairs[entry]))
-    invert(delay, values, padded)
+    draw_listed(law, key, pairs, values, open_ones)
     for entry in range(open_ones if len(weights) else EMPTY):
         values[entry] /= weights[np.uint32(pairs[entry])]
 

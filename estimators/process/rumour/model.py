@@ -48,8 +48,6 @@ class Rumour(Process):
     array([0., 1., 2., 2., 1.])
     """
 
-    in_steps = True
-
     beta: Any = setting(
         _check_beta, title="spreading rate β", help="The chance of telling a neighbour in a step."
     )
@@ -88,10 +86,6 @@ class Rumour(Process):
     def has_delays(self) -> bool:
         return True
 
-    @functools.cached_property
-    def needs_weights(self) -> bool:
-        return self.weighted or self.weights_are_chances
-
     @property
     def weights_are_chances(self) -> bool:
         return self.beta == WEIGHTS
@@ -101,7 +95,7 @@ class Rumour(Process):
         rates = self.rates(network, draws)
         times, infectors = spread(network.adjacency, sources, draws.seed, rates, until)
         course = functools.partial(_course, network, times, draws.seed, rates)
-        return Outbreak(network, times, infectors, sources, until, course, True)
+        return Outbreak(network, times, infectors, sources, until, course, in_steps=True)
 
     def knowledge(self, network: Network, draws: SharedDraws) -> Knowledge:
         """The β that was given, or else the mean over the edges. Rates that are drawn stay unknown."""

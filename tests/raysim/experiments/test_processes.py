@@ -195,3 +195,16 @@ def test_arrivals_sets_are_calibrated_on_the_process_and_direction_that_it_is_to
 def test_a_mistake_is_named_before_any_work(experiment, fixed, message):
     with pytest.raises(InputError, match=message):
         Sweep(experiment, fixed={"network": NETWORK} | fixed)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "message"),
+    [
+        ({"beta": 0.5, "network": BURSTS.draw}, "has timed contacts; use Epidemic"),
+        ({"rate": 1, "weighted": True, "network": NETWORK.draw}, "has no weights"),
+    ],
+)
+def test_a_network_from_a_function_is_checked_once_it_is_drawn(run, fixed, message):
+    draw = fixed["network"]
+    with pytest.raises(InputError, match=message):
+        run(rumour_size, fixed=fixed | {"network": lambda rng: draw(rng)})
