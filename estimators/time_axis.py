@@ -85,13 +85,17 @@ class TimeAxis:
         return float(self.days(date.to_datetime64()))
 
     def step(self, given: Any, name: str = "--step") -> float:
-        """A length of time, 1 by default: a number in the axis' unit, a timedelta, or text such as "6h"."""
+        """The `duration` of an option that is 1 by default."""
+        return 1.0 if given is None else self.duration(given, name)
+
+    def duration(self, given: Any, name: str) -> float:
+        """A length of time: a number in the axis' unit, a timedelta, or text such as "6h"."""
         if isinstance(given, DURATIONS):
             import pandas as pd
 
             given = pd.Timedelta(given) / _DAY
         if not isinstance(given, str):
-            return 1.0 if given is None else check_positive(name, given)
+            return check_positive(name, given)
         length, unit = length_and_unit(given, name)
         if unit and self.origin is None:
             raise InputError(f"{name} is {given!r}, but the times are plain numbers; give it in their unit")

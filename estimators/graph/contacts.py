@@ -162,7 +162,7 @@ class Contacts(Network):
         With the slots' duration as `per`, weights count contacts. With `per=contacts.span` they are shares of
         the record, so that an `Epidemic` of the same rate has as many chances on each edge.
         """
-        weights = np.add.reduceat(self.ends - self.starts, self.offsets[:-1]) / self.axis.step(per, "per")
+        weights = np.add.reduceat(self.ends - self.starts, self.offsets[:-1]) / self.axis.duration(per, "per")
         tails, heads, _ = self.edge_list()
         return Network.from_edges(
             self.labels,
@@ -224,7 +224,7 @@ def _checked_ends(starts: np.ndarray, ends: np.ndarray | None, duration: Any, ax
             else "the contacts have ends of their own; leave the duration out"
         )
     if ends is None:
-        length = axis.step(duration, "duration")
+        length = axis.duration(duration, "duration")
         unit = length_and_unit(duration, "duration")[1] if isinstance(duration, str) else None
         if axis.origin is not None and not (unit or isinstance(duration, DURATIONS)) and (starts % 1).any():
             raise InputError(

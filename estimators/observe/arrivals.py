@@ -78,7 +78,7 @@ class Arrivals(Mapping[Hashable, float]):
             return given
         if isinstance(given, DURATIONS) and self.origin is None and self.reached:
             raise InputError(f"step is {given}, but the times are plain numbers; give it in their unit")
-        step = self.times.step(given, "step")
+        step = self.times.duration(given, "step")
         if step < 1 and _largest(self._numbers) > _LARGEST * step:
             raise InputError(f"step is {given}, so a time is over 1e100 steps; give a longer one")
         return step

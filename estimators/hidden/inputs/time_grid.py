@@ -44,7 +44,7 @@ def time_grid(
             return np.append(moments, last) if last > moments[-1] else moments
         width = _default_step(gaps, last - first, times[(times > first) & (times <= last)])
     else:
-        width = clock.step(step, "step")
+        width = clock.duration(step, "step")
     intervals = (last - first) / width - _SLACK
     if intervals > MAX_INTERVALS:
         raise InputError(

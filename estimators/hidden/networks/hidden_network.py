@@ -134,7 +134,7 @@ class HiddenNetwork(ABC):
         It continues a fitted `cascade` from its end, or starts a new one at time 0 with the share `seeded` of
         each group infected.
         """
-        elapsed = np.linspace(0, self.clock.step(horizon, "horizon"), 51)
+        elapsed = np.linspace(0, self.clock.duration(horizon, "horizon"), 51)
         rng = np.random.default_rng(check_integer("seed", seed, 0))
         if seeded is None:
             index = self._cascade_index(cascade)

@@ -322,6 +322,11 @@ def test_forecast_bands_hold_what_happens_next():
     assert sum(held) >= 10
 
 
+def test_a_forecast_needs_a_horizon(fit):
+    with pytest.raises(InputError, match="horizon is None"):
+        fit.forecast(None, seeded=[0, 0.2])
+
+
 def test_a_new_cascade_starts_from_the_given_seeds(fit):
     means = fit.forecast(40, seeded=[0, 0.2]).set_index(["block", "time"])["mean"]
     assert means[[("0", 0), ("1", 0), ("all", 40)]].tolist() == pytest.approx([0, 0.2, 1], abs=0.01)

@@ -196,6 +196,7 @@ def test_text_labels_loops_and_a_series(method):
         ),
         ({0: 1}, {"process": Epidemic(1), "beta": 0.5}, "leave out beta"),
         ({0: 1}, {"step": 0}, "step is 0"),
+        ({0: 1}, {"step": None}, "step is None"),
         ({0: 1}, {"nearest_observers": 1}, "nearest_observers is 1"),
     ],
 )
