@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators.errors import InputError, check_integer, check_probability
-from estimators.source.posterior import Posterior
+from estimators.source.answer import Posterior
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +93,7 @@ class Location:
     def estimated_beta(self) -> float:
         """The β per step, of one contact, at which a rumour that nobody stifles is as quick as this one."""
         evidence = self._evidence("estimate of beta")
-        return math.nan if evidence is None else evidence.posterior.estimated_beta
+        return math.nan if evidence is None else evidence.posterior.rates(DEFAULT_LEVEL)["beta"].estimate
 
     def table(self, top: int | None = None, level: float = DEFAULT_LEVEL) -> "pd.DataFrame":
         """The columns node, score and rank, best first and ties by label.

@@ -9,6 +9,7 @@ from estimators.errors import InputError, check_choice, check_integer
 from estimators.plugins import check_own_name, function_name
 from estimators.process.interface import Process
 from estimators.process.rumour.model import Rumour
+from estimators.source.answer import Posterior
 from estimators.source.arrival.posterior import ArrivalPosterior
 from estimators.source.arrival.score import arrival, arrival_blind
 from estimators.source.gmla import gmla
@@ -16,7 +17,6 @@ from estimators.source.lptv import lptv, lptv_linear
 from estimators.source.observations import Observations, Scores
 from estimators.source.own import OwnLocator
 from estimators.source.pearson import pearson
-from estimators.source.posterior import Posterior
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from estimators.graph.distances import count_reachable
 from estimators.graph.network import Network
-from estimators.process.interface import Knowledge
+from estimators.observe.snapshot import Tests
+from estimators.process.interface import Knowledge, Process
+from estimators.process.recipes import Recipe
 
 Work = TypeVar("Work")
 
@@ -18,26 +20,25 @@ class Options(NamedTuple):
 
     nearest_observers: int | None = None
     simulations: int | None = None
+    sources: int | None = None
+    """How many sources there are, if that is known."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Observations:
-    """Several outbreaks on one connected network, watched by the same observers.
-
-    Locators score them side by side, since routes and trees are the same for all. An outbreak's scores
-    never depend on which others are with it. Each has as many reports as its locator needs.
-    """
+class Observed:
+    """Several outbreaks on one network. An outbreak's scores never depend on which others are with it."""
 
     network: Network
-    observers: np.ndarray
-    """Distinct node indices, rising."""
-    times: np.ndarray
-    """(outbreaks, observers), in steps since the outbreak's first report; NaN where an observer is silent."""
+    """Connected, unless the locator takes reports in several components."""
     knowledge: Sequence[Knowledge] = ()
-    """What is known of each outbreak's process."""
+    """What is known of each outbreak's delays."""
+    processes: Sequence[Process | Recipe | None] = ()
+    """Each outbreak's process. The rates that a `Recipe` lacks are unknown, and with None all is unknown."""
     weights: np.ndarray | None = None
     """(slots,), if the outbreaks used them. `as_chances` says how: see `estimators.graph.weights`."""
     as_chances: bool = False
+    prior: np.ndarray | None = None
+    """(nodes,): numbers in proportion to each node's chance of being a source beforehand. None if equal."""
     options: Sequence[Options] = ()
     """The locator's own settings, for each outbreak."""
     fresh_rng: Callable[[], np.random.Generator] = field(default=lambda: np.random.default_rng(0))
@@ -47,6 +48,39 @@ class Observations:
     def known(self, name: str) -> np.ndarray:
         """(outbreaks,): one number of their `Knowledge`."""
         return np.array([getattr(knowledge, name) for knowledge in self.knowledge], np.float64)
+
+    def once(self, work: Callable[[Self], Work]) -> Work:
+        """`work(self)`, computed for the first locator that asks and kept for the others."""
+        if work not in self._done:
+            self._done[work] = work(self)
+        return self._done[work]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshots(Observed):
+    """The states in which nodes were found."""
+
+    tests: Sequence[Tests]
+    """Of each outbreak."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observations(Observed):
+    """Arrival times at the same observers.
+
+    Locators score the outbreaks side by side, since routes and trees are the same for all. Each has as many
+    reports as its locator needs.
+    """
+
+    observers: np.ndarray
+    """Distinct node indices, rising."""
+    times: np.ndarray
+    """(outbreaks, observers), in steps since the outbreak's first report; NaN where an observer is silent."""
+    earliest: np.ndarray | None = None
+    """Like `times`, if some reports are intervals: the arrival lies from this to its time, both included.
+    It is -inf for a report that means "by then", and equals the time for an exact one."""
+    first_reports: np.ndarray | None = None
+    """(outbreaks,), on timed contacts only: the first report's time on the clock of the record."""
 
     @property
     def nearest_observers(self) -> np.ndarray:
@@ -65,12 +99,6 @@ class Observations:
             return scores
         tiebreak = None if scores.tiebreak is None else np.where(unreachable, 0.0, scores.tiebreak)
         return Scores(np.where(unreachable, -np.inf, scores.values), tiebreak)
-
-    def once(self, work: Callable[["Observations"], Work]) -> Work:
-        """`work(self)`, computed for the first locator that asks and kept for the others."""
-        if work not in self._done:
-            self._done[work] = work(self)
-        return self._done[work]
 
 
 class Scores(NamedTuple):

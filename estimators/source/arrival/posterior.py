@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from estimators.process.interface import Knowledge
+from estimators.source.answer import Check, Interval
 from estimators.source.arrival.calibration import FEWEST_TRIALS, Calibrated, Calibrator
 from estimators.source.arrival.clocks import estimate_beta
 from estimators.source.arrival.score import blind_fits_of, fits_of, setting_of
@@ -68,6 +69,17 @@ class ArrivalPosterior:
         """As `locate` takes it, which with weights that count contacts is that of one contact."""
         mean = self._mean_beta
         return mean if self._observations.as_chances else self._setting.beta_of_one_contact(mean)
+
+    history = None
+    source_counts = np.ones(1)
+    suspects = np.empty(0, np.int64)
+
+    @property
+    def checks(self) -> list[Check]:
+        return []
+
+    def rates(self, level: float) -> dict[str, Interval]:
+        return {"beta": Interval(self.estimated_beta, math.nan, math.nan)}
 
     def credible(self, level: float) -> np.ndarray:
         return self.calibrated.credible(level)
