@@ -26,6 +26,11 @@ def borrowing(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def called(function: Function) -> Function:
+    """As `borrowing`, but not pasted into its callers, so that a large kernel compiles once."""
+    return _compile(function, _nrt=False)
+
+
 def inlined(function: Function) -> Function:
     """A `kernel` that is pasted into its callers, so that constant arguments fold."""
     return _compile(function, inline="always")

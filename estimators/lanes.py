@@ -2,7 +2,8 @@
 
 LLVM will not vectorize a loop that reads and writes one array at places known only at run time, as a pass
 over a tree does. `load` returns a float from a 1-D array and a vector from a row of an (n, 8) array; the
-operators and the functions here take either, and round alike. So one source serves both.
+operators and the functions here take either, and round alike. So one source serves both. A row of an
+(n, 16) array in single precision is a vector too.
 """
 
 import math
@@ -15,23 +16,27 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
+LANES, SINGLE_LANES = 8, 16
 _CACHE_LINE = 64
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, element: Any, count: int) -> None:
+        self.element, self.count = element, count
+        super().__init__(name=f"Lanes({element}, {count})")
+
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(ir.DoubleType() if self.element == types.float64 else ir.FloatType(), self.count)
 
 
-_LANES = _Lanes()
+_VECTORS = {types.float64: _Lanes(types.float64, LANES), types.float32: _Lanes(types.float32, SINGLE_LANES)}
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, kind.vector)
 
 
 def aligned(
@@ -63,15 +68,16 @@ def in_lanes(values: np.ndarray) -> np.ndarray:
 
 
 def _kind_of(*kinds: Any) -> Any:
-    return _LANES if _LANES in kinds else types.float64
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), types.float64)
 
 
 def _as(kind: Any, context: Any, builder: Any, value: Any, given: Any) -> Any:
     """A value as a float, or as a vector with it in every lane."""
-    if given == _LANES:
+    if given == kind:
         return value
-    value = context.cast(builder, value, given, types.float64)
-    return broadcast(builder, _VECTOR, value) if kind == _LANES else value
+    if not isinstance(kind, _Lanes):
+        return context.cast(builder, value, given, kind)
+    return broadcast(builder, kind.vector, context.cast(builder, value, given, kind.element))
 
 
 def broadcast(builder: Any, vector: Any, value: Any) -> Any:
@@ -83,9 +89,9 @@ def broadcast(builder: Any, vector: Any, value: Any) -> Any:
 
 
 def _row_kind(array: Any) -> Any:
-    if array.layout != "C" or array.dtype != types.float64:
+    if array.layout != "C" or array.dtype not in _VECTORS:
         raise TypeError(f"rows are contiguous floats, not {array}")
-    return _LANES if array.ndim == 2 else types.float64
+    return _VECTORS[array.dtype] if array.ndim == 2 else array.dtype
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -98,7 +104,7 @@ def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> 
 @intrinsic
 def _load(_typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, signature, arguments), align=8)
+        return builder.load(_row_pointer(context, builder, signature, arguments), align=4)
 
     return _row_kind(array)(array, index), generate
 
@@ -107,7 +113,7 @@ def _load(_typing: Any, array: Any, index: Any) -> Any:
 def _store(_typing: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         stored = _as(_row_kind(array), context, builder, arguments[2], value)
-        builder.store(stored, _row_pointer(context, builder, signature, arguments), align=8)
+        builder.store(stored, _row_pointer(context, builder, signature, arguments), align=4)
 
     return types.none(array, index, value), generate
 
@@ -143,16 +149,18 @@ if_below: Callable[..., Any] = _if_below
 def _define(operation: Any, instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:
+        kind = _kind_of(left, right)
+
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             operands = [
-                _as(_LANES, context, builder, *pair) for pair in zip(arguments, signature.args, strict=True)
+                _as(kind, context, builder, *pair) for pair in zip(arguments, signature.args, strict=True)
             ]
             return getattr(builder, instruction)(*operands)
 
-        return _LANES(left, right), generate
+        return kind(left, right), generate
 
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: call(left, right)) if _LANES in (left, right) else None
+        return (lambda left, right: call(left, right)) if isinstance(_kind_of(left, right), _Lanes) else None
 
     call: Any = apply
     overload(operation, strict=False)(choose)
