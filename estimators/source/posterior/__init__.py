@@ -1,0 +1,1 @@
+"""`posterior`: the Bayesian answer for a given process."""

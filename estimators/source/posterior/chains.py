@@ -1,0 +1,116 @@
+"""Run several chains from cold starts until they agree."""
+
+import math
+
+import numpy as np
+
+from estimators.source.posterior.draws import Draws, monte_carlo_error, scale_reduction
+from estimators.source.posterior.layout import lay_out
+from estimators.source.posterior.problem import Problem
+from estimators.source.posterior.sampler.chain import IMPORTS, NOISE, PARAMETERS, Chain
+from estimators.source.posterior.sampler.cold_start import cold_start
+from estimators.source.posterior.sampler.sweeps import SOURCE, Plan, Trace, run
+
+CHAINS = 4
+_FIRST_SWEEPS = 256
+"""Of a chain's burn-in, and of its first round. Each further round is as long as all before it."""
+_AIM = 0.04
+"""The Monte Carlo error at which to stop. Below it, the ranking gained nothing on outbreaks of our own."""
+_MOST_SWEEPS, _MOST_WORK = 2**15, 2**27
+"""No round takes a chain past so many sweeps, or past so many nodes and links in all of them."""
+_CURVED_COST = 4
+"""How many plain links cost as much as one with contacts or a law."""
+_MOST_REDUCTION = 1.1
+_DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 64, 8, 2**20
+"""The states that a chain records in a round: fewer if they would have more entries than that."""
+_STAGES = 16
+
+
+def sample(problem: Problem, rng: np.random.Generator) -> Draws:
+    blank, members = lay_out(problem)
+    plan, asked = _plan(problem, blank), problem.options.simulations
+    saved, sweeps = blank.nodes.copy(), _FIRST_SWEEPS if asked is None else max(asked // 2, _STAGES)
+    cost = len(blank.nodes) + len(blank.links) * (1 if blank.model["is_plain"] else _CURVED_COST)
+    most = min(_MOST_SWEEPS, _MOST_WORK // cost) if asked is None else 0
+    chains = [_burnt_in(problem, blank, saved, plan, sweeps, rng) for _ in range(CHAINS)]
+    done, rounds = sweeps, []
+    while True:
+        rounds = [*rounds[-1:], [_advance(chain, saved, plan, done) for chain in chains]]
+        done *= 2
+        draws = _pooled(problem, members, rounds, done)
+        if (draws.error <= _AIM and not draws.unsettled) or 2 * done > most:
+            return draws
+
+
+def _plan(problem: Problem, chain: Chain) -> Plan:
+    model, cases = chain.model, max(len(problem.evidence.reached), int(chain.model["sources"]))
+    stretches = not (model["in_steps"] or model["timed"])
+    return Plan(
+        replacements=2 + cases // 4,
+        tree_moves=4 * stretches,
+        toggles=0 if problem.options.sources else 1 + cases // 8,
+    )
+
+
+def _burnt_in(
+    problem: Problem, blank: Chain, saved: np.ndarray, plan: Plan, sweeps: int, rng: np.random.Generator
+) -> Chain:
+    """A chain from random sources, rates and age. What is hard to meet from cold is tightened by degrees."""
+    chain = blank._replace(model=blank.model.copy(), nodes=blank.nodes.copy(), sources=blank.sources.copy())
+    model, candidates = chain.model, chain.nodes[: chain.model["candidates"]]
+    model["key"], centres = rng.integers(2**63), model["centres"].copy()
+    model["parameters"] *= np.where(centres > 0, np.exp(rng.uniform(-1, 1, PARAMETERS)), 1)
+    if model["start_is_free"]:
+        age = problem.evidence.span + problem.scales.typical_age * rng.uniform(0.1, 1)
+        start = max(model["horizon"] - age, model["earliest_start"])
+        model["start"] = math.floor(start) if model["in_steps"] else start
+    order = np.lexsort((-candidates["prior"] - rng.gumbel(size=len(candidates)), ~candidates["is_expected"]))
+    chain.sources[: model["sources"]] = order[: model["sources"]]
+
+    loose = {NOISE: problem.evidence.span / 4} if centres[NOISE] else {}
+    if cold_start(chain, np.empty(model["movable"], np.uint32)):
+        loose[IMPORTS] = problem.network.nodes / 10
+    model["centres"][list(loose)] = 0
+    for share in np.linspace(0, 1, _STAGES if loose else 0):
+        for place, value in loose.items():
+            model["parameters"][place] = max(value, centres[place]) ** (1 - share) * centres[place] ** share
+        _advance(chain, saved, plan, sweeps // _STAGES, draws=1)
+    model["centres"] = centres
+    _advance(chain, saved, plan, sweeps // 2, draws=1)
+    return chain
+
+
+def _advance(chain: Chain, saved: np.ndarray, plan: Plan, sweeps: int, draws: int = _DRAWS) -> Trace:
+    size = int(chain.model["movable"])
+    draws = min(draws, sweeps, max(_MOST_ENTRIES // size, _FEWEST_DRAWS))
+    trace = Trace(
+        np.empty((draws, size), np.float32),
+        np.empty((draws, size), np.float32),
+        np.empty((draws, size), np.uint8),
+        np.empty(draws),
+        np.empty((draws, PARAMETERS)),
+        np.zeros(size + 1),
+    )
+    run(chain, saved, plan, sweeps // draws, trace)
+    return trace
+
+
+def _pooled(problem: Problem, members: np.ndarray, rounds: list[list[Trace]], sweeps: int) -> Draws:
+    """The last rounds of all chains as one answer."""
+    traces = [traces[chain] for chain in range(CHAINS) for traces in rounds]
+    times, recoveries, marks, starts, parameters = (
+        np.concatenate(part) for part in list(zip(*traces, strict=True))[:-1]
+    )
+    tallies = np.reshape([trace.tally for trace in traces], (CHAINS, len(rounds), -1)).sum(axis=1)
+    tallies = tallies[:, :-1] / tallies[:, -1:]
+    probabilities = np.zeros(problem.network.nodes)
+    probabilities[members] = tallies.mean(axis=0)
+    rates = problem.dynamics.rates(parameters)
+    watched = rates | {"the start": starts, "the number of sources": np.count_nonzero(marks & SOURCE, axis=1)}
+    unsettled = tuple(
+        name
+        for name, series in watched.items()
+        if scale_reduction(series.reshape(CHAINS, -1)) > _MOST_REDUCTION
+    )
+    error, effort = monte_carlo_error(tallies), f"{CHAINS} chains of {sweeps:,} sweeps"
+    return Draws(probabilities, members, times, recoveries, marks, starts, rates, error, unsettled, effort)

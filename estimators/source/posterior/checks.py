@@ -1,0 +1,128 @@
+"""The checks of an answer, each with its sentence."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from estimators.graph.distances import hops_from
+from estimators.observe.snapshot import EXPOSED, INFECTIOUS, RECOVERED
+from estimators.source.answer import Check
+from estimators.source.posterior.answer import Answer
+from estimators.source.posterior.draws import TOLERANCE
+from estimators.source.posterior.predictive import worst_misfit
+from estimators.source.posterior.sampler.sweeps import IMPORTED, MISDATED, SOURCE
+
+_LIKELY = 0.5
+_NAMED = 3
+_SET, _LEFT_IN_SET = 0.95, 0.25
+"""One observation decides an answer if, without it, the set at the first level holds less than the second."""
+_STATES = {EXPOSED: "exposed", INFECTIOUS: "infectious", RECOVERED: "recovered"}
+
+
+def convergence(answer: Answer) -> Check:
+    draws = answer.draws
+    error = f"the probabilities have a Monte Carlo error of {draws.error:.2f}"
+    if draws.has_converged:
+        return Check("convergence", True, f"The answer has converged with {draws.effort}: {error}.")
+    why = error if draws.error > TOLERANCE else f"the chains disagree on {' and '.join(draws.unsettled)}"
+    return Check(
+        "convergence",
+        False,
+        f"The answer has not converged with {draws.effort}, as {why}, so it was widened; "
+        "more simulations may sharpen it.",
+    )
+
+
+def fit(answer: Answer, rng: np.random.Generator) -> Check:
+    """Whether the data need a state, an edge or a false result that the model lacks, or look unlike its own."""
+    fault = _impossible_state(answer) or _unexplained(answer) or worst_misfit(answer, rng)
+    if fault:
+        return Check("fit", False, f"The model does not fit: {fault}.")
+    return Check("fit", True, "The observations look like those of outbreaks that the fitted model makes.")
+
+
+def _impossible_state(answer: Answer) -> str | None:
+    problem, tests = answer.problem, answer.problem.evidence.tests
+    if not (wrong := problem.evidence.is_positive & (tests.states & problem.dynamics.states == 0)).any():
+        return None
+    state = " or ".join(name for bit, name in _STATES.items() if tests.states[wrong][0] & bit)
+    nodes = _named(answer, np.unique(tests.nodes[wrong]))
+    return f"the process has no {state} state, so {nodes} counted only as reached"
+
+
+def _unexplained(answer: Answer) -> str | None:
+    evidence, marks = answer.problem.evidence, answer.draws.marks
+    is_declared = (
+        np.where(evidence.is_positive, evidence.tests.false_positives, evidence.tests.false_negatives) > 0
+    )
+    doubts = answer.imported.copy()
+    undeclared = np.union1d(evidence.tests.nodes[~is_declared], evidence.reports.nodes)
+    doubts[undeclared] += answer.wrong[undeclared]
+    if doubts.max() <= _LIKELY and (marks & IMPORTED).any(axis=1).mean() <= _LIKELY:
+        return None
+    order = np.argsort(-doubts, kind="stable")
+    nodes = order[: max(np.count_nonzero(doubts > _LIKELY), 1)]
+    if (marks[:, np.isin(answer.draws.members, nodes)] & MISDATED).any(axis=1).mean() > _LIKELY:
+        return f"the time given for {_named(answer, nodes)} is probably wrong, and counted for little"
+    return (
+        f"the spread along the edges does not explain {_named(answer, nodes)}, "
+        "so a result is false, an edge is missing or there is a further source"
+    )
+
+
+def second_source(answer: Answer) -> Check:
+    if fixed := answer.problem.options.sources:
+        return Check("second source", True, f"The number of sources was given as {fixed:,}.")
+    marks = answer.draws.marks
+    roots = np.count_nonzero(marks & (SOURCE | IMPORTED), axis=1)
+    if (chance := float(np.mean(roots > 1))) <= _LIKELY:
+        return Check("second source", True, f"One source is enough: the chance of more is {chance:.0%}.")
+    count = int(np.bincount(roots)[2:].argmax()) + 2
+    likeliest = np.argsort(-answer.probabilities - answer.imported, kind="stable")[:count]
+    return Check(
+        "second source",
+        False,
+        f"The outbreak probably began in more than one place (chance {chance:.0%}), most likely in "
+        f"{count:,}, and the likeliest are {_named(answer, likeliest)}.",
+    )
+
+
+def influence(answer: Answer, fresh_rng: Callable[[], np.random.Generator]) -> Check:
+    """Locate again without each of the few observations that are likeliest to decide the answer."""
+    inside, problem = answer.credible(_SET), answer.problem
+    kind = "report" if len(problem.evidence.reports.nodes) else "test"
+    # Where the set has most of the cases, no other answer could lie outside it.
+    is_narrow = 2 * np.count_nonzero(inside) <= answer.history.reached.sum()
+    for node in _pivotal(answer) if is_narrow else ():
+        other = Answer.to(problem.without(node), fresh_rng())
+        chances = other.probabilities
+        if other.draws.error <= 2 * TOLERANCE and chances[inside].sum() < _LEFT_IN_SET:
+            best, labels = int(chances.argmax()), problem.network.labels
+            return Check(
+                "influence",
+                False,
+                f"The {kind} of node {labels[node]} decides the answer: without it the likeliest source is "
+                f"node {labels[best]} ({chances[best]:.0%}), not node {labels[answer.probabilities.argmax()]}.",
+            )
+    return Check("influence", True, f"No single {kind} was found to decide the answer.")
+
+
+def _pivotal(answer: Answer) -> list[int]:
+    """The earliest sign of the outbreak, the case nearest to the best node, and the one furthest from it."""
+    evidence, best = answer.problem.evidence, int(answer.probabilities.argmax())
+    if len(reached := evidence.reached) < 2:
+        return []
+    nodes = np.append(evidence.tests.nodes[evidence.is_positive], evidence.reports.nodes)
+    times = np.append(evidence.tests.times[evidence.is_positive], evidence.reports.high)
+    hops = hops_from(answer.problem.network, np.array([best]))[reached]
+    earliest = [nodes[times.argmin()]] if np.ptp(times) else []
+    furthest = reached[np.where(hops < 0, len(hops) + hops.max(), hops).argmax()]
+    nearest = reached[np.where(hops < 0, len(hops) + hops.max(), hops).argmin()]
+    return list(dict.fromkeys(map(int, [*earliest, nearest, furthest])))
+
+
+def _named(answer: Answer, nodes: np.ndarray) -> str:
+    *first, last = map(str, answer.problem.network.labels[nodes[: _NAMED + 1]])
+    if len(nodes) > _NAMED + 1:
+        last = f"{len(nodes) - _NAMED:,} more"
+    return f"nodes {', '.join(first)} and {last}" if first else f"node {last}"

@@ -1,0 +1,1 @@
+"""Metropolis–Hastings on the history of an outbreak."""
