@@ -7,7 +7,7 @@ import numpy as np
 from estimators.source.posterior.draws import Draws, monte_carlo_error, scale_reduction
 from estimators.source.posterior.layout import lay_out
 from estimators.source.posterior.problem import Problem
-from estimators.source.posterior.sampler.chain import IMPORTS, NOISE, PARAMETERS, Chain
+from estimators.source.posterior.sampler.chain import IMPORTS, NOISE, PARAMETERS, Chain, Scratch
 from estimators.source.posterior.sampler.cold_start import cold_start
 from estimators.source.posterior.sampler.sweeps import SOURCE, Plan, Trace, run
 
@@ -29,13 +29,14 @@ _STAGES = 16
 def sample(problem: Problem, rng: np.random.Generator) -> Draws:
     blank, members = lay_out(problem)
     plan, asked = _plan(problem, blank), problem.options.simulations
-    saved, sweeps = blank.nodes.copy(), _FIRST_SWEEPS if asked is None else max(asked // 2, _STAGES)
+    scratch = Scratch(blank.nodes.copy(), np.empty(len(members), np.uint32), np.empty(len(members)))
+    sweeps = _FIRST_SWEEPS if asked is None else max(asked // 2, _STAGES)
     cost = len(blank.nodes) + len(blank.links) * (1 if blank.model["is_plain"] else _CURVED_COST)
     most = min(_MOST_SWEEPS, _MOST_WORK // cost) if asked is None else 0
-    chains = [_burnt_in(problem, blank, saved, plan, sweeps, rng) for _ in range(CHAINS)]
+    chains = [_burnt_in(problem, blank, scratch, plan, sweeps, rng) for _ in range(CHAINS)]
     done, rounds = sweeps, []
     while True:
-        rounds = [*rounds[-1:], [_advance(chain, saved, plan, done) for chain in chains]]
+        rounds = [*rounds[-1:], [_advance(chain, scratch, plan, done) for chain in chains]]
         done *= 2
         draws = _pooled(problem, members, rounds, done)
         if (draws.error <= _AIM and not draws.unsettled) or 2 * done > most:
@@ -44,16 +45,17 @@ def sample(problem: Problem, rng: np.random.Generator) -> Draws:
 
 def _plan(problem: Problem, chain: Chain) -> Plan:
     model, cases = chain.model, max(len(problem.evidence.reached), int(chain.model["sources"]))
-    stretches = not (model["in_steps"] or model["timed"])
+    has_tree = not (model["timed"] or model["coupling"])
     return Plan(
         replacements=2 + cases // 4,
-        tree_moves=4 * stretches,
+        reversals=6 * has_tree,
+        stretches=int(has_tree and not model["in_steps"]),
         toggles=0 if problem.options.sources else 1 + cases // 8,
     )
 
 
 def _burnt_in(
-    problem: Problem, blank: Chain, saved: np.ndarray, plan: Plan, sweeps: int, rng: np.random.Generator
+    problem: Problem, blank: Chain, scratch: Scratch, plan: Plan, sweeps: int, rng: np.random.Generator
 ) -> Chain:
     """A chain from random sources, rates and age. What is hard to meet from cold is tightened by degrees."""
     chain = blank._replace(model=blank.model.copy(), nodes=blank.nodes.copy(), sources=blank.sources.copy())
@@ -68,19 +70,19 @@ def _burnt_in(
     chain.sources[: model["sources"]] = order[: model["sources"]]
 
     loose = {NOISE: problem.evidence.span / 4} if centres[NOISE] else {}
-    if cold_start(chain, np.empty(model["movable"], np.uint32)):
+    if cold_start(chain, scratch.path):
         loose[IMPORTS] = problem.network.nodes / 10
     model["centres"][list(loose)] = 0
     for share in np.linspace(0, 1, _STAGES if loose else 0):
         for place, value in loose.items():
             model["parameters"][place] = max(value, centres[place]) ** (1 - share) * centres[place] ** share
-        _advance(chain, saved, plan, sweeps // _STAGES, draws=1)
+        _advance(chain, scratch, plan, sweeps // _STAGES, draws=1)
     model["centres"] = centres
-    _advance(chain, saved, plan, sweeps // 2, draws=1)
+    _advance(chain, scratch, plan, sweeps // 2, draws=1)
     return chain
 
 
-def _advance(chain: Chain, saved: np.ndarray, plan: Plan, sweeps: int, draws: int = _DRAWS) -> Trace:
+def _advance(chain: Chain, scratch: Scratch, plan: Plan, sweeps: int, draws: int = _DRAWS) -> Trace:
     size = int(chain.model["movable"])
     draws = min(draws, sweeps, max(_MOST_ENTRIES // size, _FEWEST_DRAWS))
     trace = Trace(
@@ -91,7 +93,7 @@ def _advance(chain: Chain, saved: np.ndarray, plan: Plan, sweeps: int, draws: in
         np.empty((draws, PARAMETERS)),
         np.zeros(size + 1),
     )
-    run(chain, saved, plan, sweeps // draws, trace)
+    run(chain, scratch, plan, sweeps // draws, trace)
     return trace
 
 

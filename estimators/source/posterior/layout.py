@@ -98,6 +98,7 @@ def _model(problem: Problem, members: np.ndarray) -> Any:
         "movable": len(members),
         "sources": problem.options.sources or 1,
         "in_steps": dynamics.in_steps,
+        "is_directed": problem.network.directed,
         "timed": problem.network.timed,
         "is_plain": not problem.network.timed and getattr(dynamics.process, "delay", None) is None,
         "start_is_free": math.isnan(scales.age),

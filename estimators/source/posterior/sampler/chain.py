@@ -24,10 +24,10 @@ def _record(*, real: str = "", index: str = "", flag: str = "", others: Any = ()
 
 MODEL = _record(
     real="start horizon earliest_start age_scale import_density least_noise wrong_date wrong_density "
-    "report_margin coupling pace all_candidates",
+    "report_margin coupling pace all_candidates saved_density",
     index="candidates movable sources delay_first delay_last latent_first latent_last infectious_first "
     "infectious_last slots_first slots_last",
-    flag="in_steps timed is_plain start_is_free",
+    flag="in_steps timed is_directed is_plain start_is_free",
     others=[
         ("key", np.uint64),
         ("counter", np.uint64),
@@ -43,11 +43,12 @@ NODE = _record(
     real="time ready stop recovery weight latent_draw period_draw pressure prior recovery_scale "
     "stifling_scale report_low report_high",
     index="in_first in_last out_first out_last tests_first tests_last reached_neighbours parent parent_link "
-    "side",
+    "size side",
     flag="is_source is_expected",
 )
 """The first fields are its `Course`. `pressure` is the hazard of infection at its time, and `prior` the log
-of its weight as a source. It `is_expected` if some observation says that it was reached."""
+of its weight as a source. It `is_expected` if some observation says that it was reached. `parent`, its link
+and `size`, which counts the node and its descendants, hold while a tree is drawn. `side` is scratch."""
 
 LINK = _record(real="weight", index="other first last")
 TEST = _record(real="time if_reached if_not onset_low onset_high recovery_low recovery_high")
@@ -64,6 +65,16 @@ class Chain(NamedTuple):
     """(knots, 2): see `estimators.source.posterior.sampler.curves`."""
     sources: np.ndarray
     """The first `model.sources` entries are the sources."""
+
+
+class Scratch(NamedTuple):
+    """Shared by the chains of one problem."""
+
+    saved: np.ndarray
+    """The nodes as they were before a move that changes many, whose log density is `model.saved_density`."""
+    path: np.ndarray
+    times: np.ndarray
+    """Both with one entry a movable node."""
 
 
 class Course(NamedTuple):

@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 
 from estimators.jit import borrowing, called
-from estimators.source.posterior.sampler.chain import IMPORTS, STIFLING, Chain, Course, course_of, set_course
+from estimators.source.posterior.sampler.chain import (
+    IMPORTS,
+    STIFLING,
+    Chain,
+    Course,
+    Scratch,
+    accepts,
+    course_of,
+    set_course,
+)
 from estimators.source.posterior.sampler.course import course_at
 from estimators.source.posterior.sampler.hazards import coupled_infection, infection, stifling, transmission
 
@@ -39,23 +48,61 @@ def _times(logs: float, product: float, factor: float) -> tuple[float, float]:
 def log_density(chain: Chain, by_tree: bool) -> float:
     """Of the whole history, whose pressures it renews. `by_tree` counts only each node's `parent_link`."""
     model, nodes = chain.model, chain.nodes
-    logs, product, outside = -model.parameters[IMPORTS], 1.0, import_hazard(model)
+    logs = _infections(chain, by_tree, True) if _is_simple(model) else _infections(chain, by_tree, False)
+    if model.parameters[STIFLING]:
+        for index in range(model.movable):
+            logs += stifling(chain, nodes[index], nodes[index].ready, nodes[index].recovery)
+    return logs - model.parameters[IMPORTS]
+
+
+@borrowing
+def _is_simple(model: Any) -> bool:
+    return model.is_plain and not model.coupling
+
+
+@borrowing
+def _infections(chain: Chain, by_tree: bool, is_simple: bool) -> float:
+    model, nodes = chain.model, chain.nodes
+    logs, product, outside = 0.0, 1.0, import_hazard(model)
     for index in range(len(nodes)):
         node = nodes[index]
-        if model.coupling:
+        if not is_simple and model.coupling:
             exposure, node.pressure = coupled_infection(chain, node, node.time)
         else:
-            exposure, node.pressure = infection(chain, node, node.time)
+            exposure, node.pressure = infection(chain, node, node.time, is_simple)
         logs += node.weight - exposure
-        if model.parameters[STIFLING]:
-            logs += stifling(chain, node, node.ready, node.recovery)
         if is_caught(node):
             hazard = outside if by_tree else outside + node.pressure
             if by_tree and node.parent != index:
                 tail, link = nodes[node.parent], chain.links[node.parent_link]
-                hazard = transmission(chain, link, tail.ready, tail.stop, node.time)[1]
+                hazard = transmission(chain, link, tail.ready, tail.stop, node.time, is_simple)[1]
             logs, product = _times(logs, product, hazard)
     return logs + math.log(product)
+
+
+@called
+def save(chain: Chain, scratch: Scratch, by_tree: bool) -> None:
+    """Before moves that end in `settle`."""
+    chain.model.saved_density = log_density(chain, by_tree)
+    _copy(chain.nodes, scratch.saved)
+
+
+@called
+def settle(chain: Chain, scratch: Scratch, by_tree: bool, log_ratio: float) -> bool:
+    """Accept the nodes as they now are, or put the saved ones back. `log_ratio` is that of the proposals."""
+    model, after = chain.model, log_density(chain, by_tree)
+    if not accepts(model, after - model.saved_density + log_ratio):
+        _copy(scratch.saved, chain.nodes)
+        return False
+    model.saved_density = after
+    _copy(chain.nodes, scratch.saved)
+    return True
+
+
+@borrowing
+def _copy(origin: np.ndarray, target: np.ndarray) -> None:
+    for index in range(len(origin)):
+        target[index] = origin[index]
 
 
 @borrowing
@@ -67,17 +114,26 @@ def retime(chain: Chain, node: Any, time: float) -> None:
 @called
 def gain(chain: Chain, node: Any, new: Course) -> tuple[float, float]:
     """What the log density would gain by this course of a node, and the node's pressure then."""
-    model, nodes = chain.model, chain.nodes
+    model = chain.model
     if new.weight == -math.inf:
         return -math.inf, 0.0
     if model.coupling:
         return _coupled_gain(chain, node, new), 0.0
-    outside, logs, product, pressure = import_hazard(model), new.weight - node.weight, 1.0, 0.0
+    logs, pressure = (
+        _pair_gain(chain, node, new, True) if model.is_plain else _pair_gain(chain, node, new, False)
+    )
+    return logs + _stifling_gain(chain, node, new) if model.parameters[STIFLING] else logs, pressure
+
+
+@borrowing
+def _pair_gain(chain: Chain, node: Any, new: Course, is_plain: bool) -> tuple[float, float]:
+    nodes, outside = chain.nodes, import_hazard(chain.model)
+    logs, product, pressure = new.weight - node.weight, 1.0, 0.0
     for place in range(node.in_first, node.in_last):
         link = chain.links[place]
         tail = nodes[link.other]
-        exposure, hazard = transmission(chain, link, tail.ready, tail.stop, new.time)
-        logs += transmission(chain, link, tail.ready, tail.stop, node.time)[0] - exposure
+        exposure, hazard = transmission(chain, link, tail.ready, tail.stop, new.time, is_plain)
+        logs += transmission(chain, link, tail.ready, tail.stop, node.time, is_plain)[0] - exposure
         pressure += hazard
     if new.time < math.inf and not new.is_source:
         product = outside + pressure
@@ -86,14 +142,11 @@ def gain(chain: Chain, node: Any, new: Course) -> tuple[float, float]:
     for place in range(node.out_first, node.out_last):
         link = chain.links[place]
         head = nodes[link.other]
-        old_exposure, old_hazard = transmission(chain, link, node.ready, node.stop, head.time)
-        exposure, hazard = transmission(chain, link, new.ready, new.stop, head.time)
+        old_exposure, old_hazard = transmission(chain, link, node.ready, node.stop, head.time, is_plain)
+        exposure, hazard = transmission(chain, link, new.ready, new.stop, head.time, is_plain)
         logs += old_exposure - exposure
-        if hazard != old_hazard:
-            after = outside + max(head.pressure - old_hazard, 0.0) + hazard
-            logs, product = _times(logs, product, after / (outside + head.pressure))
-    if model.parameters[STIFLING]:
-        logs += _stifling_gain(chain, node, new)
+        after = outside + max(head.pressure + (hazard - old_hazard), 0.0)
+        logs, product = _times(logs, product, after / (outside + head.pressure))
     return logs + math.log(product), pressure
 
 
@@ -137,12 +190,13 @@ def _coupled_factor(chain: Chain, node: Any) -> float:
 @called
 def commit(chain: Chain, node: Any, new: Course, pressure: float) -> None:
     """Give a node this course and pressure, and bring its neighbours up to date."""
-    change = np.int64(new.time < math.inf) - np.int64(node.time < math.inf)
+    change, is_plain = np.int64(new.time < math.inf) - np.int64(node.time < math.inf), chain.model.is_plain
     for place in range(node.out_first, node.out_last):
         link = chain.links[place]
         head = chain.nodes[link.other]
-        rest = max(head.pressure - transmission(chain, link, node.ready, node.stop, head.time)[1], 0.0)
-        head.pressure = rest + transmission(chain, link, new.ready, new.stop, head.time)[1]
+        old_hazard = transmission(chain, link, node.ready, node.stop, head.time, is_plain)[1]
+        hazard = transmission(chain, link, new.ready, new.stop, head.time, is_plain)[1]
+        head.pressure = max(head.pressure + (hazard - old_hazard), 0.0)
         head.reached_neighbours += change
     set_course(node, new)
     node.pressure = pressure

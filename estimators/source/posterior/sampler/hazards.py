@@ -14,10 +14,15 @@ SUREST = 1 - 1e-9
 
 
 @borrowing
-def transmission(chain: Chain, link: Any, ready: float, stop: float, time: float) -> tuple[float, float]:
-    """The cumulative hazard along a link up to `time`, and the hazard then, if its tail transmits so long."""
+def transmission(
+    chain: Chain, link: Any, ready: float, stop: float, time: float, is_plain: bool
+) -> tuple[float, float]:
+    """The cumulative hazard along a link up to `time`, and the hazard then, if its tail transmits so long.
+
+    `is_plain` is the model's. Inner loops pass it as a constant, so that the other case is compiled away.
+    """
     end, is_open = min(time, stop), (ready < time) & (time <= stop)
-    if chain.model.is_plain:
+    if is_plain:
         rate = chain.model.parameters[TRANSMISSION] * link.weight
         return rate * max(end - ready, 0.0), rate * is_open
     if end <= ready:
@@ -55,13 +60,13 @@ def transmission_time(chain: Chain, link: Any, ready: float, exposure: float) ->
 
 
 @borrowing
-def infection(chain: Chain, node: Any, time: float) -> tuple[float, float]:
+def infection(chain: Chain, node: Any, time: float, is_plain: bool) -> tuple[float, float]:
     """`transmission`, summed over a node's incoming links."""
     exposure = pressure = 0.0
     for place in range(node.in_first, node.in_last):
         link = chain.links[place]
         tail = chain.nodes[link.other]
-        so_far, now = transmission(chain, link, tail.ready, tail.stop, time)
+        so_far, now = transmission(chain, link, tail.ready, tail.stop, time, is_plain)
         exposure, pressure = exposure + so_far, pressure + now
     return exposure, pressure
 

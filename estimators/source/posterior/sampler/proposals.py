@@ -19,7 +19,7 @@ _ANY_TIME = 0.02
 @called
 def boost_of(chain: Chain, node: Any, is_broad: bool) -> float:
     """The factor on the hazards. It is below 1 only if the proposal `is_broad`."""
-    exposure = infection(chain, node, math.inf)[0] if node.is_expected else 0.0
+    exposure = infection(chain, node, math.inf, chain.model.is_plain)[0] if node.is_expected else 0.0
     return _SCALED_EXPOSURE / exposure if 0 < exposure and (is_broad or exposure < _SCALED_EXPOSURE) else 1.0
 
 
@@ -45,7 +45,7 @@ def first_transmission(chain: Chain, node: Any, boost: float) -> float:
 @called
 def log_proposal(chain: Chain, node: Any, boost: float, time: float) -> float:
     """The log density with which `first_transmission` gives this time, or its log chance of inf."""
-    exposure, pressure = infection(chain, node, time)
+    exposure, pressure = infection(chain, node, time, chain.model.is_plain)
     if time == math.inf:
         return math.log(1 - _ANY_TIME) - boost * exposure
     first = boost * pressure * math.exp(-boost * exposure)

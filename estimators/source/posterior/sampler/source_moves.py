@@ -11,6 +11,7 @@ from estimators.source.posterior.sampler.course import course_at
 from estimators.source.posterior.sampler.density import commit, gain
 from estimators.source.posterior.sampler.priors import log_start_prior
 from estimators.source.posterior.sampler.proposals import boost_of, first_transmission, log_proposal
+from estimators.source.posterior.sampler.tree import link_from
 
 _OCTAVES = 8
 
@@ -106,7 +107,7 @@ def move_root(chain: Chain) -> None:
     else:
         index, start = _next_case(chain)
         later, time = chain.nodes[index], math.nan
-        if start == math.inf or not _has_link(chain, chain.sources[0], later):
+        if start == math.inf or link_from(chain, chain.sources[0], later) == later.in_last:
             return
     if index >= model.candidates:
         return
@@ -132,17 +133,3 @@ def _next_case(chain: Chain) -> tuple[Any, float]:
             )
     time = np.ceil(time) if chain.model.in_steps else time
     return first, time if time < second else math.inf
-
-
-@borrowing
-def _has_link(chain: Chain, tail: Any, head: Any) -> bool:
-    return link_from(chain, tail, head) < head.in_last
-
-
-@borrowing
-def link_from(chain: Chain, tail: Any, head: Any) -> Any:
-    """The place among a node's incoming links of that from the index `tail`, or `in_last`."""
-    for place in range(head.in_first, head.in_last):
-        if chain.links[place].other == tail:
-            return np.uint32(place)
-    return head.in_last

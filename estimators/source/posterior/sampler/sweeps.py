@@ -6,13 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.jit import borrowing, called
-from estimators.source.posterior.sampler.chain import IMPORTS, PARAMETERS, Chain, count_sources, uniform
+from estimators.source.posterior.sampler.branch_moves import stretch_branch
+from estimators.source.posterior.sampler.chain import (
+    IMPORTS,
+    PARAMETERS,
+    Chain,
+    Scratch,
+    count_sources,
+    uniform,
+)
 from estimators.source.posterior.sampler.course import timely_report
-from estimators.source.posterior.sampler.density import import_hazard, is_caught, log_density
+from estimators.source.posterior.sampler.density import import_hazard, is_caught, log_density, save
 from estimators.source.posterior.sampler.node_moves import is_remote, move_node, toggle_source
 from estimators.source.posterior.sampler.parameter_moves import move_parameter, move_start, stretch_time
+from estimators.source.posterior.sampler.path_moves import reverse_path
 from estimators.source.posterior.sampler.source_moves import move_root, replace_source
-from estimators.source.posterior.sampler.tree_moves import copy_nodes, move_tree
+from estimators.source.posterior.sampler.tree import draw_tree
 
 SOURCE, IMPORTED, MISDATED = 1, 2, 4
 _RARELY = 8
@@ -23,7 +32,8 @@ class Plan(NamedTuple):
     """How many moves of each kind a sweep makes, besides one of each node."""
 
     replacements: int
-    tree_moves: int
+    reversals: int
+    stretches: int
     toggles: int
 
 
@@ -42,15 +52,15 @@ class Trace(NamedTuple):
 
 
 @called
-def run(chain: Chain, saved: np.ndarray, plan: Plan, spacing: int, trace: Trace) -> None:
+def run(chain: Chain, scratch: Scratch, plan: Plan, spacing: int, trace: Trace) -> None:
     """Fill the trace, with so many sweeps before each row."""
     for row in range(len(trace.starts)):
-        log_density(chain, False)  # so that no rounding builds up in the pressures
         for step in range(spacing):
             is_thorough = (row * spacing + step) % _RARELY == 0
             _move_nodes(chain, is_thorough)
-            _move_sources(chain, saved, plan, trace.tally)
-            _move_parameters(chain, saved, is_thorough)
+            _move_sources(chain, plan, trace.tally)
+            _move_tree(chain, scratch, plan, trace.tally)
+            _move_parameters(chain, scratch, is_thorough)
         _record(chain, trace, row)
 
 
@@ -62,37 +72,47 @@ def _move_nodes(chain: Chain, is_thorough: bool) -> None:
 
 
 @borrowing
-def _move_sources(chain: Chain, saved: np.ndarray, plan: Plan, tally: np.ndarray) -> None:
-    model = chain.model
+def _move_sources(chain: Chain, plan: Plan, tally: np.ndarray) -> None:
     for _ in range(plan.toggles):
         toggle_source(chain)
     for _ in range(plan.replacements):
-        if model.start_is_free and uniform(model) < 0.5:
+        if chain.model.start_is_free and uniform(chain.model) < 0.5:
             move_root(chain)
         else:
             replace_source(chain)
         count_sources(chain, tally)
-    if plan.tree_moves:
-        move_tree(chain, saved, plan.tree_moves, tally)
 
 
 @borrowing
-def _move_parameters(chain: Chain, saved: np.ndarray, is_thorough: bool) -> None:
+def _move_tree(chain: Chain, scratch: Scratch, plan: Plan, tally: np.ndarray) -> None:
+    if plan.reversals + plan.stretches:
+        draw_tree(chain)
+        save(chain, scratch, True)
+    for move in range(plan.reversals + plan.stretches):
+        if move < plan.reversals:
+            reverse_path(chain, scratch)
+        else:
+            stretch_branch(chain, scratch)
+        count_sources(chain, tally)
+
+
+@borrowing
+def _move_parameters(chain: Chain, scratch: Scratch, is_thorough: bool) -> None:
+    """It also clears the rounding that has built up in the pressures."""
     model, free = chain.model, 0
     for which in range(PARAMETERS):
         free += model.centres[which] > 0 and which != IMPORTS
     if not (free or is_thorough or model.start_is_free):
         return
-    density = log_density(chain, False)
-    copy_nodes(chain.nodes, saved)
+    save(chain, scratch, False)
     for which in range(PARAMETERS):
         if model.centres[which] and (is_thorough or which != IMPORTS):
-            density = move_parameter(chain, saved, which, density)
+            move_parameter(chain, scratch, which)
     if model.start_is_free:
         for moves_all in (False, True):
-            density = move_start(chain, saved, moves_all, density)
+            move_start(chain, scratch, moves_all)
         if not (model.in_steps or model.timed):
-            stretch_time(chain, saved, density)
+            stretch_time(chain, scratch)
 
 
 @borrowing
