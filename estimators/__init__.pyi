@@ -7,6 +7,7 @@ from .hidden.inputs.flows import Flows as Flows
 from .hidden.networks.block_network import BlockNetwork as BlockNetwork
 from .hidden.networks.edge_network import EdgeNetwork as EdgeNetwork
 from .observe.arrivals import Arrivals as Arrivals
+from .observe.snapshot import Snapshot as Snapshot
 from .placement.place import Placement as Placement
 from .placement.place import place as place
 from .process.epidemic.model import Epidemic as Epidemic

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from raysim import BarabasiAlbert, BurstyContacts, simulate
+from raysim import BarabasiAlbert, BurstyContacts, Epidemic, simulate
 from raysim.spreading.hidden_examples import twitter_example
 
 HERE = Path(__file__).parent
@@ -15,6 +15,11 @@ network = BarabasiAlbert(300, mean_degree=6).draw(1)
 np.savetxt(HERE / "network.txt", np.column_stack(network.edge_list()[:2]), fmt="%d")
 times = simulate(network, beta=0.5, alpha=0.2, source=120, seed=2).arrivals(network.labels[2::5])
 pd.Series(times, dtype="Int64", name="time").rename_axis("node").to_csv(HERE / "arrivals.csv")
+
+# An epidemic from node 57 of the same network, seen at age 1.5. One node in ten was not tested.
+states = simulate(network, Epidemic(rate=0.5, recovery=0.5), source=57, until=1.5, seed=1).states(1.5)
+tested = pd.Series(states, name="state").rename_axis("node").sample(frac=0.9, random_state=1).sort_index()
+tested.to_csv(HERE / "snapshot.csv")
 
 # Sixty people who meet in bursts, in slots of 20 seconds.
 slots = (

@@ -19,6 +19,7 @@ from .experiments.rumour_size import rumour_size as rumour_size
 from .files.arrivals import read_arrivals as read_arrivals
 from .files.contacts import read_contacts as read_contacts
 from .files.networks import read_network as read_network
+from .files.snapshots import read_snapshot as read_snapshot
 from .hidden.replicates import Replicates as Replicates
 from .hidden.saving import load_fit as load_fit
 from .hidden.saving import save_fit as save_fit
@@ -30,6 +31,7 @@ from .networks.random_geometric import RandomGeometric as RandomGeometric
 from .networks.stochastic_block import StochasticBlock as StochasticBlock
 from .networks.watts_strogatz import WattsStrogatz as WattsStrogatz
 from .plots.curves import draw_curves as draw_curves
+from .plots.location import draw_location as draw_location
 from .plots.outbreak_map import draw_network as draw_network
 from .plots.outbreak_map import draw_outbreak as draw_outbreak
 from .results import Results as Results

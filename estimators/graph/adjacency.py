@@ -30,6 +30,32 @@ def simple_adjacency(
     return Adjacency(offsets, neighbours), rows
 
 
+def induced_adjacency(adjacency: Adjacency, inside: np.ndarray) -> tuple[Adjacency, np.ndarray]:
+    """The graph on the nodes that are marked, numbered anew, and the old place of each of its slots."""
+    offsets, neighbours, slots = _slots_inside(adjacency, inside)
+    offsets.flags.writeable = neighbours.flags.writeable = False
+    return Adjacency(offsets, neighbours), slots
+
+
+@kernel
+def _slots_inside(adjacency: Adjacency, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    members, number = np.flatnonzero(inside), np.empty(len(inside), np.uint32)
+    most, kept = 1, 0
+    for member, node in enumerate(members):
+        number[node] = member
+        most += int(adjacency.offsets[node + 1] - adjacency.offsets[node])
+    offsets, slots = np.zeros(len(members) + 1, np.uint32), np.empty(most, np.uint32)
+    for member, node in enumerate(members):
+        for slot in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+            slots[kept] = slot
+            kept += inside[adjacency.neighbours[slot]]
+        offsets[member + 1] = kept
+    neighbours = np.empty(kept, np.uint32)
+    for slot in range(kept):
+        neighbours[slot] = number[adjacency.neighbours[slots[slot]]]
+    return offsets, neighbours, slots[:kept]
+
+
 @kernel
 def _sorted_slots(
     nodes: int, tails: np.ndarray, heads: np.ndarray, directed: bool

@@ -192,10 +192,27 @@ class Contacts(Network):
         contacts = Contacts.from_rows(
             self.labels, tails, heads, starts=self.starts, ends=self.ends, directed=directed, name=self.name
         )
+        return self._on_this_record(contacts)
+
+    def with_edges(self, kept: np.ndarray) -> "Contacts":
+        tails, heads, _ = self.edge_list()
+        tails, heads, rows = map(self._each_row, (tails, heads, kept))
+        contacts = Contacts.from_rows(
+            self.labels,
+            tails[rows],
+            heads[rows],
+            starts=self.starts[rows],
+            ends=self.ends[rows],
+            directed=self.directed,
+            name=self.name,
+        )
+        return self._on_this_record(contacts)
+
+    def _on_this_record(self, contacts: "Contacts") -> "Contacts":
         return replace(contacts, first=self.first, last=self.last, slotted=self.slotted, axis=self.axis)
 
-    def _extract(self, inside: np.ndarray) -> "Contacts":
-        network, edges = super()._extract(inside), inside[self.edge_list()[0]]
+    def whole_components(self, inside: np.ndarray) -> "Contacts":
+        network, edges = super().whole_components(inside), inside[self.edge_list()[0]]
         rows = self._each_row(edges)
         return replace(
             self,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.errors import InputError
-from estimators.graph.adjacency import Adjacency, simple_adjacency
+from estimators.graph.adjacency import Adjacency, induced_adjacency, simple_adjacency
 from estimators.graph.components import component_numbers
 from estimators.graph.labels import in_label_order
 from estimators.memory import check_memory
@@ -142,6 +142,11 @@ class Network:
         return self._backward[0] if self.directed else self.adjacency
 
     @property
+    def mirrored_slots(self) -> np.ndarray:
+        """For each slot of `backward`, the slot of `adjacency` that has the same edge the right way round."""
+        return self._backward[1]
+
+    @property
     def both_ways(self) -> Adjacency:
         """Each node's neighbours in either direction."""
         return self._both_ways if self.directed else self.adjacency
@@ -270,7 +275,7 @@ class Network:
         if self.is_connected:
             return self
         if number not in self._extracted:
-            self._extracted[number] = self._extract(self.components == number)
+            self._extracted[number] = self.whole_components(self.components == number)
         return self._extracted[number]
 
     @property
@@ -285,14 +290,21 @@ class Network:
     def _extracted(self) -> dict[int, "Network"]:
         return {}
 
-    def _extract(self, inside: np.ndarray) -> "Network":
-        slots = np.repeat(inside, self.degrees)
-        offsets = np.concatenate([[0], np.cumsum(self.degrees[inside])]).astype(np.uint32)
-        neighbours = (np.cumsum(inside) - 1).astype(np.uint32)[self.adjacency.neighbours[slots]]
-        offsets.flags.writeable = neighbours.flags.writeable = False
+    def with_edges(self, kept: np.ndarray) -> "Network":
+        """All the nodes, and those edges of `edge_list` that are marked."""
+        tails, heads, slots = (column[kept] for column in self.edge_list())
+        weights = None if self.weights is None else self.weights[slots]
+        network = Network.from_edges(
+            self.labels, tails, heads, weights=weights, directed=self.directed, name=self.name
+        )
+        return replace(network, weights_wanted=self.weights_wanted)
+
+    def whole_components(self, inside: np.ndarray) -> "Network":
+        """The part on the nodes that are marked, which no edge joins to the others."""
+        adjacency, slots = induced_adjacency(self.adjacency, inside)
         return Network(
             labels=self.labels[inside],
-            adjacency=Adjacency(offsets, neighbours),
+            adjacency=adjacency,
             weights=None if self.weights is None else self.weights[slots],
             directed=self.directed,
             weights_wanted=self.weights_wanted,

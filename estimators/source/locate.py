@@ -1,188 +1,224 @@
 """Locate the source of one outbreak."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from estimators.errors import InputError, check_integer, check_probability
-from estimators.graph.convert import as_network
+from estimators.errors import InputError, check_integer
+from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
-from estimators.graph.weights import WEIGHTS, edge_weights
 from estimators.observe.arrivals import Arrivals
-from estimators.process.interface import Knowledge, Process
-from estimators.process.recipes import process_of
-from estimators.process.simulate import network_for
+from estimators.observe.snapshot import Snapshot
 from estimators.seeds.cache import SharedDraws
-from estimators.source.arrival.calibration import FEWEST_TRIALS
-from estimators.source.location import Evidence, Location
+from estimators.source.assumption import assume
+from estimators.source.location import Case, Evidence, Location
+from estimators.source.method import Method, features_of
 from estimators.source.methods import (
-    DEFAULT_METHOD,
-    Method,
+    check_features,
     check_nearest_observers,
+    check_process,
+    default_method,
     find_method,
     method_name,
 )
 from estimators.source.observations import (
+    FEWEST_SIMULATIONS,
+    MAX_SIMULATIONS,
     Observations,
+    Observed,
     Options,
-    Scores,
+    Snapshots,
     default_nearest_observers,
-    since_first_report,
 )
+from estimators.source.prior import is_graded, prior_of
 from estimators.source.ranking import ranks
+from estimators.source.scoring import Scored, score, unscored
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger(__name__)
 
-MAX_SIMULATIONS = 100_000
 _NO_CANDIDATE = "no node has a path to all the observers that reported"
 
 
 def locate(
     network: Any,
-    arrivals: "Mapping[Any, Any] | pd.Series",
+    arrivals: "Mapping[Any, Any] | pd.Series | Snapshot",
     *,
-    method: str | Callable[..., Any] = DEFAULT_METHOD,
+    method: str | Callable[..., Any] | None = None,
     process: Any = None,
-    beta: float | str | None = None,
-    gamma: float | None = None,
+    prior: Any = None,
+    candidates: Iterable[Hashable] | None = None,
+    sources: int | None = None,
     step: Any = 1.0,
     nearest_observers: int | None = None,
-    weighted: bool | None = None,
     simulations: int | None = None,
+    **settings: Any,
 ) -> Location:
-    """Score every node as the source of one outbreak.
+    """Score every node as the source of one outbreak, and return the `Location`.
 
-    `network` is anything that `as_network` takes; convert it once if you locate often. `arrivals` maps each
-    observer's label to the time or date at which it heard the rumour, or to None or NaN if it never did.
-    `beta` is the chance of passing the rumour along an edge in one step, whose length in those times is
-    `step` (with dates, in days or as a timedelta). `gamma`, the chance of forgetting in a step, makes the
-    sets of `arrival` truer if you know it.
-    For anything but a `Rumour`, give the `process` in their place. Its rates are per `step` too.
-    `method` is a name, or your own function `(network, observers, times)` that returns a score a node.
-
-    If `weighted`, an edge of weight w passes the rumour with chance 1 − (1 − β)^w; for `arrival` that is the
-    default on a `Network` that was given weights. With `beta="weights"` the weights are the chances. Other
-    methods are told the mean chance. `simulations` outbreaks calibrate `arrival`: 100 or more, or 0 for none.
+    network: anything that `as_network` takes, or timed `Contacts`. Convert it once if you locate often.
+    arrivals: a `Snapshot`; or each observer's label and the time or date at which it was reached, with None
+        or NaN for never. See `Arrivals` for times that are intervals.
+    method: a name, or your own function. By default it is the best that suits the observation and the
+        network, and the result's `method` says which.
+    process: how it spread. A process such as `Epidemic(1, 0.5)` or a function is known in full. Of a class
+        or its name, the rates that `settings` do not give are unknown. Without a process the settings tell
+        which is meant, so `beta=0.3` is a `Rumour` whose γ is unknown.
+    prior: a weight a node, in proportion to its chance beforehand: a dict or a Series by label.
+    candidates: the only nodes that can be a source.
+    sources: how many there are, if that is known.
+    step: the length of time to which the rates refer; with dates, in days or as a timedelta.
+    nearest_observers: how many reports `gmla` uses.
+    simulations: how many outbreaks calibrate the sets: 100 or more, or 0 for none.
+    settings: the process's, by name. `weighted` says whether to use the edges' weights. By default they are
+        used on a `Network` that was given weights, and a method that cannot use them refuses. `lptv`, `gmla`
+        and your own function get them only if asked.
 
     >>> import igraph
     >>> locate(igraph.Graph.Ring(9, circular=False), {0: 13, 5: 12, 8: 15}).best
     [3]
+    >>> locate(igraph.Graph.Ring(5), Snapshot(dict(enumerate("SIRIS"))), method="jordan").best
+    [2]
     """
-    locator, name = find_method(method), method_name(method)
-    options = Options(check_nearest_observers(nearest_observers), _checked_simulations(simulations))
-    if is_by_rates := process is None:
-        gamma = None if gamma is None else check_probability("gamma", gamma)
-        network, process = _from_rates(network, locator, beta, weighted)
-    elif beta is None and gamma is None and weighted is None:
-        process = process_of(process, {})
-        network = network_for(process, network)
-    else:
-        raise InputError("the process has its own rates and weights; leave out beta, gamma and weighted")
-    locator.check_network(name, network)
-    locator.check_process(name, process)
-    arrivals = arrivals if isinstance(arrivals, Arrivals) else Arrivals(arrivals)
-    (observers, times), step = arrivals.on(network), arrivals.step(step)
-
-    evidence = None
-    if reason := _why_unlocatable(network, locator, observers[~np.isnan(times)]):
-        scores = Scores(np.full((1, network.nodes), -np.inf))
-    else:
-        component, members, observers, times = _reached_component(network, observers, times)
-        knowledge = Knowledge() if process is None else process.knowledge(component, SharedDraws(0))
-        observations = Observations(
-            network=component,
-            observers=observers,
-            times=since_first_report(times[None]) / step,
-            knowledge=[knowledge._replace(gamma=gamma) if is_by_rates else knowledge],
-            weights=component.weights if process is None else process.weights_on(component),
-            as_chances=process is not None and process.weights_are_chances,
-            options=[
-                Options(
-                    options.nearest_observers or default_nearest_observers(network.nodes), options.simulations
-                )
-            ],
-        )
-        scores, reason = locator.score(observations), _why_unscored(locator, observations)
-        if component is not network:
-            scores = _on_all_nodes(scores, members, network.nodes)
-        if locator.posterior:
-            posterior = locator.posterior(observations, 0)
-            evidence = Evidence(posterior=posterior, members=members, step=step, moment=arrivals.moment)
-    values = scores.values[0]
+    is_snapshot = isinstance(arrivals, Snapshot)
+    named = None if method is None else find_method(method, is_snapshot=is_snapshot)
+    settings = (
+        {name: value for name, value in settings.items() if value is not None} if settings else settings
+    )
+    is_asked = process is not None or "weighted" in settings or isinstance(settings.get("beta"), str)
+    if named and named.weights_only_if_asked and not is_asked:
+        settings["weighted"] = False
+        if named.needs_delays and isinstance(network, Network) and network.weights is not None:
+            logger.warning(
+                "%s takes all edges as alike, and leaves the weights out; the default method uses them.",
+                method,
+            )
+    network, assumption = assume(network, process, settings)
+    record = arrivals if isinstance(arrivals, Snapshot) or type(arrivals) is Arrivals else Arrivals(arrivals)
+    if isinstance(record, Snapshot):
+        record = _completed(record, network)
+    case = Case(network, record, record.step(step), prior_of(network, prior, candidates), assumption)
+    options = Options(
+        check_nearest_observers(nearest_observers) or default_nearest_observers(network.nodes),
+        None if simulations is None else _checked_simulations(simulations),
+        None if sources is None else check_integer("sources", sources, 1, case.candidates),
+    )
+    name, locator = _chosen(method, named, case, options)
+    observed, reports = _observed(case, locator, options)
+    scored = (
+        score(locator, observed) if reports >= locator.fewest_reports else unscored(network.nodes, case.prior)
+    )
+    values = scored.scores.values[0]
     if values[values.argmax()] == -np.inf:
-        logger.warning("All nodes tie: %s.", reason)
-    elif reason == _NO_CANDIDATE:
-        logger.warning("%s, so an edge is missing or points the wrong way.", reason.capitalize())
+        logger.warning("All nodes tie: %s.", _why_unscored(locator, scored, observed, reports))
+    elif network.directed and _has_no_candidate(scored.seen):
+        logger.warning("%s, so an edge is missing or points the wrong way.", _NO_CANDIDATE.capitalize())
+    posterior = scored.posterior(locator, 0)
     return Location(
         method=name,
-        labels=network.labels,
         scores=values,
-        ranks=ranks(scores),
+        ranks=ranks(scored.scores),
+        case=case,
         has_probabilities=locator.posterior is not None,
-        evidence=evidence,
+        evidence=None if posterior is None else Evidence(posterior, scored.members),
     )
 
 
-def _checked_simulations(count: int | None) -> int | None:
-    fewest = 0 if count == 0 else FEWEST_TRIALS
-    return None if count is None else check_integer("simulations", count, fewest, MAX_SIMULATIONS)
+def _checked_simulations(count: int) -> int:
+    return check_integer("simulations", count, 0 if count == 0 else FEWEST_SIMULATIONS, MAX_SIMULATIONS)
 
 
-def _from_rates(
-    graph: Any, locator: Method, beta: Any, weighted: bool | None
-) -> tuple[Network, Process | None]:
-    """The network, with weights just if they are to be used, and the rumour of this β, if one is given."""
-    as_chances = isinstance(beta, str) and beta == WEIGHTS
-    beta = beta if beta is None or as_chances else check_probability("beta", beta)
-    if as_chances or (weighted is None and locator.posterior is None):
-        weighted = as_chances
-    network = as_network(graph, weights=bool(weighted))
-    if weighted or (weighted is None and network.weights is not None):
-        edge_weights(network, as_chances=as_chances)
-    else:
-        network = network.unweighted
-    counts_contacts = network.weights is not None and not as_chances
-    return network, None if beta is None else process_of(None, {"beta": beta, "weighted": counts_contacts})
+def _completed(snapshot: Snapshot, network: Network) -> Snapshot:
+    """With a time, on contacts. A user is told of what the snapshot leaves to a default."""
+    if 0 < snapshot.reached == len(snapshot) < network.nodes:
+        logger.warning(
+            "The snapshot has no susceptible node, so the %s other nodes count as not seen; "
+            "list those that were not reached as S.",
+            f"{network.nodes - len(snapshot):,}",
+        )
+    if not isinstance(network, Contacts) or snapshot.has_times:
+        return snapshot
+    logger.warning(
+        "The snapshot has no time, so it is taken to be from the end of the contacts, %s; "
+        "if it is not, give time (--time).",
+        network.axis.describe_moment(network.last),
+    )
+    return snapshot.at_end_of(network)
 
 
-def _why_unlocatable(network: Network, locator: Method, reported: np.ndarray) -> str | None:
-    if len(reported) < locator.fewest_reports:
-        count = {0: "are none", 1: "is one"}.get(len(reported), f"are {len(reported)}")
-        needed = {2: "two"}.get(locator.fewest_reports, locator.fewest_reports)
-        return f"it takes {needed} reports, and there {count}"
-    if not network.is_connected and np.ptp(network.components[reported]):
-        return "no node is connected to all the observers that reported"
-    return None
+def _chosen(method: Any, locator: Method | None, case: Case, options: Options) -> tuple[str, Method]:
+    """The method's name and the method, once it is known to take this case."""
+    network, record, _, prior, assumption = case
+    is_snapshot = isinstance(record, Snapshot)
+    features = features_of(network, is_snapshot=is_snapshot)
+    if is_weighted := network.weights is not None and assumption.weights_on(network) is not None:
+        features.append("weights")
+    if prior is not None and is_graded(prior):
+        features.append("prior")
+    if options.sources and options.sources > 1:
+        features.append("sources")
+    if locator is None:
+        method = default_method(features, network.nodes * record.reached / max(len(record), 1))
+        locator = find_method(method)
+    if is_weighted and locator.with_weights and not is_snapshot:
+        method, locator = locator.with_weights, find_method(locator.with_weights)
+    name = method_name(method)
+    check_features(name, locator, features, network)
+    if locator.uses_process:
+        check_process(name, locator, assumption.process)
+        if network.timed and case.step != 1:
+            raise InputError("on timed contacts, rates are per unit of their clock; leave the step out")
+    if is_weighted and locator.needs_delays:
+        logger.warning("%s uses only the mean over the edges' weights; the default method uses each.", name)
+    if isinstance(record, Arrivals) and record.earliest is not None and "intervals" not in locator.takes:
+        logger.warning("%s needs exact times, so it takes the end of each interval for one.", name)
+    return name, locator
 
 
-def _why_unscored(locator: Method, observations: Observations) -> str:
+def _observed(case: Case, locator: Method, options: Options) -> tuple[Observed, int]:
+    """What the locator is given, and the number of nodes that were found reached."""
+    network, record, step, prior, assumption = case
+    shared: dict[str, Any] = {
+        "network": network,
+        "knowledge": [assumption.knowledge(network, SharedDraws(0))],
+        "processes": [assumption.told],
+        "weights": assumption.weights_on(network),
+        "as_chances": assumption.as_chances,
+        "prior": prior,
+        "options": [options],
+    }
+    if isinstance(record, Snapshot):
+        return Snapshots(tests=[record.on(network, step)], **shared), record.reached
+    (observers, times), first = record.on(network), record.reference
+    if "intervals" in locator.takes and (earliest := record.earliest_on(network)) is not None:
+        shared["earliest"] = (earliest[None] - first) / step
+    if isinstance(network, Contacts) and locator.uses_process:
+        shared["first_reports"] = np.array([record.reference_on(network)])
+    return Observations(observers=observers, times=(times[None] - first) / step, **shared), record.reached
+
+
+def _has_no_candidate(seen: Observed | None) -> bool:
+    return isinstance(seen, Observations) and seen.unreachable is not None and bool(seen.unreachable.all())
+
+
+def _why_unscored(locator: Method, scored: Scored, observed: Observed, reports: int) -> str:
     """The reason to give if no node has a score."""
-    if observations.unreachable is not None and observations.unreachable.all():
+    if reports < locator.fewest_reports:
+        if isinstance(observed, Snapshots):
+            return "no node was found reached"
+        needed = "two reports" if locator.fewest_reports == 2 else "a report"
+        return f"it takes {needed}, and there {'is one' if reports else 'are none'}"
+    if scored.seen is None:
+        nodes = "node" if observed.prior is None else "candidate"
+        return f"no {nodes} is connected to all the observers that reported"
+    if _has_no_candidate(scored.seen):
         return _NO_CANDIDATE
-    if locator.needs_delays and observations.knowledge[0].mean_delay == np.inf:
-        return "beta is 0" if observations.knowledge[0].beta == 0 else "the process never transmits"
-    return "the score is undefined for these times"
-
-
-def _reached_component(
-    network: Network, observers: np.ndarray, times: np.ndarray
-) -> tuple[Network, Any, np.ndarray, np.ndarray]:
-    """The outbreak's component, the index of its nodes in the network, and its own observers and times."""
-    if network.is_connected:
-        return network, slice(None), observers, times
-    number = network.components[observers[np.nanargmin(times)]]
-    members, inside = np.flatnonzero(network.components == number), network.components[observers] == number
-    return network.component(number), members, np.searchsorted(members, observers[inside]), times[inside]
-
-
-def _on_all_nodes(scores: Scores, members: np.ndarray, nodes: int) -> Scores:
-    values, tiebreak = np.full((1, nodes), -np.inf), np.zeros((1, nodes))
-    values[:, members] = scores.values
-    if scores.tiebreak is not None:
-        tiebreak[:, members] = scores.tiebreak
-    return Scores(values, tiebreak)
+    if locator.needs_delays and observed.knowledge[0].mean_delay == np.inf:
+        return "beta is 0" if observed.knowledge[0].beta == 0 else "the process never transmits"
+    if observed.prior is not None:
+        return "no candidate got a score"
+    return f"the score is undefined for these {'states' if isinstance(observed, Snapshots) else 'times'}"

@@ -14,6 +14,9 @@ from estimators.process.recipes import Recipe
 
 Work = TypeVar("Work")
 
+FEWEST_SIMULATIONS, MAX_SIMULATIONS = 100, 100_000
+"""That a user may ask for, besides none."""
+
 
 class Options(NamedTuple):
     """What a user may set of a locator. None is its default."""

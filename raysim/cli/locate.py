@@ -1,220 +1,189 @@
-"""`raysim locate`: the likeliest sources of one outbreak, from a network and a table of arrival times."""
+"""`raysim locate`: the likeliest sources of one outbreak, from a network and a table of what was seen."""
 
 import logging
-import math
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from estimators.errors import InputError, check_probability
-from raysim.cli.describe import network_options
-from raysim.cli.pictures import plot_option, write_picture
-from raysim.terminal import in_columns
+from estimators.errors import check_probability
+from raysim.cli.inputs import check_not_input, contact_options, network_of, time_of
+from raysim.cli.pictures import picture_option, write_figure
+from raysim.cli.processes import ProcessCommand, process_options
+from raysim.terminal import printable
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from estimators.graph.network import Network
-    from estimators.observe.arrivals import Arrivals
     from estimators.source.location import Location
 
 logger = logging.getLogger(__name__)
 
 _SHOWN = 10
 _DRAWN, _MOST_DRAWN = 5, 20
+_CHANCE = click.FloatRange(0, 1)
 
 
-@click.command()
+class _MethodOption(click.Option):
+    """It lists the methods when help is asked for, since loading them would slow `raysim --help`."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        from estimators.source.methods import METHODS
+
+        times, states = (
+            ", ".join(name for name, method in METHODS.items() if kind in method.takes)
+            for kind in ("arrivals", "snapshot")
+        )
+        text = f"For times: {times}. For states: {states}. By default, the best that suits the data."
+        lines = textwrap.fill(text, 50, break_on_hyphens=False)
+        return "--method M", f"\b\n{lines}"
+
+
+@click.command(cls=ProcessCommand)
 @click.argument("network_file", metavar="NETWORK")
-@click.argument("arrivals_file", metavar="ARRIVALS")
+@click.argument("table_file", metavar="TABLE")
+@click.option("--method", cls=_MethodOption)
 @click.option(
-    "--method", metavar="M", help="arrival (the default), arrival-blind, pearson, lptv, lptv-linear or gmla."
+    "--step", metavar="DT", help="The time that rates refer to: 1, or with dates 1d, unless given. Also 6h."
+)
+@click.option("--age", metavar="DT", help="From the start of the outbreak to the snapshot, if it is known.")
+@click.option("--time", metavar="T", help="When the snapshot was taken, if its table does not say.")
+@click.option(
+    "--false-positives", type=_CHANCE, metavar="P", help="The chance that a spared node seems reached."
 )
 @click.option(
-    "--beta",
-    metavar="B",
-    help="The chance of passing along an edge in one step; or weights, if they hold it.",
+    "--false-negatives", type=_CHANCE, metavar="P", help="The chance that a reached node seems spared."
+)
+@click.option("--prior", metavar="FILE", help="A table with node, and prior, weight or population.")
+@click.option(
+    "--candidates",
+    multiple=True,
+    metavar="A,B",
+    help="The possible sources; or a table with the column node.",
 )
 @click.option(
-    "--gamma", type=click.FloatRange(0, 1), metavar="G", help="The chance of forgetting, for arrival."
+    "--sources", type=click.IntRange(min=1), metavar="N", help="How many there are, if it is known."
 )
-@click.option("--weighted", is_flag=True, help="An edge of weight w counts as w contacts.")
-@click.option("--weight-column", metavar="NAME", help="Which column or attribute holds the weights.")
-@click.option("--level", type=float, default=0.95, show_default=True, help="How sure arrival's set is to be.")
+@click.option("--level", type=float, default=0.95, show_default=True, help="How sure sets and intervals are.")
 @click.option(
     "--simulations",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Outbreaks that calibrate arrival: 100 or more, or 0.  [default: 400]",
-)
-@click.option(
-    "--step", metavar="DT", help="A step's length: 1, or with dates 1d, unless given. Also 6h, 30min."
+    help="Outbreaks that calibrate: 100 or more, or 0.",
 )
 @click.option("--nearest-observers", type=int, metavar="K0", help="How many gmla uses; by default √nodes.")
 @click.option(
     "--top", type=click.IntRange(min=1), metavar="N", help=f"Nodes to list: {_SHOWN}, or in CSV all."
 )
 @click.option("--format", "form", type=click.Choice(["text", "csv"]), default="text", show_default=True)
-@plot_option
-@click.option(
-    "--arrival-columns", metavar="A,B", default="node,time", show_default=True, help="ARRIVALS' columns."
-)
-@click.option(
-    "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read dates such as 01/02/2020."
-)
-@network_options
+@picture_option("the answer and its evidence")
+@click.option("--coordinates", metavar="FILE", help="For --plot: a table with node, x and y, or lon and lat.")
+@click.option("--arrival-columns", metavar="A,B", help="TABLE's columns, if they are not node,time.")
+@click.option("--snapshot-columns", metavar="A,B[,C]", help="TABLE's columns, if not node,state[,time].")
+@click.option("--skip-unknown", is_flag=True, help="Leave out TABLE's nodes that the network lacks.")
+@contact_options
 def locate(
     *,
-    network_file: str,
-    arrivals_file: str,
+    table_file: str,
     method: str | None,
-    beta: str | None,
-    gamma: float | None,
-    weighted: bool,
-    weight_column: str | None,
+    step: str | None,
+    prior: str | None,
+    candidates: tuple[str, ...],
+    sources: int | None,
     level: float,
     simulations: int | None,
-    step: str | None,
     nearest_observers: int | None,
     top: int | None,
     form: str,
     plot: Path | None,
-    arrival_columns: str,
-    date_order: str | None,
-    **reading: Any,
+    coordinates: str | None,
+    **options: Any,
 ) -> None:
     """Rank a network's nodes as the source of one outbreak.
 
-    NETWORK is any file that `raysim network` reads. ARRIVALS is a CSV, TSV, xlsx or Parquet table with the
-    columns node and time, and a row for each observer. Times are numbers or dates. An empty time means that
-    the node was watched but never reached.
+    NETWORK is any file that `raysim network` reads, or with --duration or --contacts a table of timed
+    contacts. TABLE is a CSV, TSV, xlsx or Parquet file with one of two sets of columns:
 
-    The default method also gives each node's probability, the smallest set of nodes that holds the source at
-    --level, and the time at which the outbreak began.
+    \b
+    node,time    When each observer was reached: a number or a date, <=5 for
+                 "by then", or 3..6. Empty if it was watched and never reached.
+    node,state   A snapshot: S, E, I or R, or yes or no for ever reached. A
+                 third column, time, may say when each node was tested.
+
+    Give what you know of the process; the rates that you leave out are fitted. The default methods also give
+    each node's probability, the smallest set that holds the source at --level, the start, and checks of the
+    model against the data.
     """
     import estimators
-    from raysim.files.arrivals import read_arrivals
-    from raysim.files.export import csv_text
-    from raysim.files.networks import read_network
+    from raysim.files.node_values import read_candidates, read_coordinates, read_prior
+    from raysim.files.observations import read_observation
 
-    rate, level = _checked_beta(beta, weighted), check_probability("--level", level)
-    method = _checked_method(method, rate, gamma, nearest_observers)
-    network = read_network(network_file, weights=weight_column or weighted or rate == "weights", **reading)
-    arrivals = read_arrivals(arrivals_file, network, columns=arrival_columns, date_order=date_order)
-    length = arrivals.times.step(step)
+    level, (kind, settings) = check_probability("--level", level), process_options(options)
+    check_not_input([plot], options["network_file"])
+    if coordinates and not plot:
+        raise click.UsageError("--coordinates is for the picture; add --plot FILE, or leave it out")
+    _check_method(method, settings, nearest_observers)
+    reading = {name: options.pop(name) for name in ("arrival_columns", "snapshot_columns", "skip_unknown")}
+    of_snapshot = {name: options.pop(name) for name in ("age", "time", "false_positives", "false_negatives")}
+    network = network_of(weights="weighted" in settings or settings.get("beta") == "weights", **options)
+    record = read_observation(
+        table_file,
+        network,
+        of_snapshot={name: time_of(value) for name, value in of_snapshot.items() if value is not None},
+        date_order=options["date_order"],
+        **reading,
+    )
+    places = read_coordinates(coordinates, network) if coordinates else None
     location = estimators.locate(
         network,
-        arrivals.by_label,
+        record,
         method=method,
-        weighted=network.weights is not None,
-        beta=rate,
-        gamma=gamma,
-        step=length,
+        process=kind,
+        prior=read_prior(prior, network) if prior else None,
+        candidates=read_candidates(candidates, network) if candidates else None,
+        sources=sources,
+        step=record.times.step(step),
         nearest_observers=nearest_observers,
         simulations=simulations,
+        **settings,
     )
-
-    setting = (
-        f"{method} on {network.nodes:,} nodes; {arrivals.reached:,} of {len(arrivals):,} observers were "
-        f"reached; one step is {arrivals.times.describe_step(length)}."
-    )
-    findings = _findings(location, arrivals, level, estimate_beta=rate is None)
-    if form == "csv":
-        logger.info("%s", " ".join([setting, *findings]))
-        click.echo(csv_text(location.table(top, level)).encode(), nl=False)
-    else:
-        click.echo(f"{setting}\n\n{_ranking(location.table(top or _SHOWN))}")
-        if len(location.best) > 1:
-            click.echo(
-                f"\n{len(location.best):,} nodes tie for the top, and share the lowest of their ranks."
-            )
-        if findings:
-            click.echo("\n" + "\n".join(findings))
+    _show(location, level, top, form)
     if plot:
-        _draw(plot, network, arrivals, location, min(top or _DRAWN, _MOST_DRAWN))
+        from raysim.plots.location import draw_location
+
+        drawn = min(top or _DRAWN, _MOST_DRAWN)
+        write_figure(plot, lambda: draw_location(location, level=level, top=drawn, coordinates=places))
 
 
-def _checked_beta(text: str | None, weighted: bool) -> float | str | None:
-    if text == "weights" and weighted:
-        raise InputError("--beta weights and --weighted read the weights in two ways; keep one")
-    if text is None or text == "weights":
-        return text
-    try:
-        number = float(text)
-    except ValueError:
-        raise InputError(f"--beta is {text!r:.40}; give a number from 0 to 1, or the word weights") from None
-    return check_probability("--beta", number)
+def _check_method(name: str | None, settings: dict[str, Any], nearest_observers: int | None) -> None:
+    """Before any file is read. No default method uses K0, and each uses the process."""
+    from estimators.source.methods import check_nearest_observers, check_process, find_method
+
+    method = None if name is None else find_method(name)
+    if check_nearest_observers(nearest_observers) and not (method and method.uses_nearest_observers):
+        logger.info("%s makes no use of --nearest-observers.", name or "The default method")
+    if name is None or method is None:
+        return
+    rates = [setting for setting in settings if setting != "weighted"]
+    if not rates:
+        check_process(name, method, None, "--beta")
+    for setting in [] if method.uses_process else rates:
+        if settings[setting] != "weights":
+            logger.info("%s makes no use of --%s.", name, setting.replace("_", "-"))
 
 
-def _checked_method(
-    name: str | None, beta: float | str | None, gamma: float | None, nearest_observers: int | None
-) -> str:
-    """The method's name, with its options checked before any file is read."""
-    from estimators.source.methods import DEFAULT_METHOD, check_nearest_observers, find_method
+def _show(location: "Location", level: float, top: int | None, form: str) -> None:
+    from raysim.cli.findings import findings_of, ranking_of, setting_of
+    from raysim.files.export import csv_text
 
-    name = DEFAULT_METHOD if name is None else name
-    method = find_method(name)
-    if beta is None and method.needs_delays:
-        raise InputError(
-            f"--method {name} needs --beta, the chance of passing the rumour along an edge in one step; "
-            f"give it, or use {DEFAULT_METHOD}, which needs none"
-        )
-    if check_nearest_observers(nearest_observers) and not method.uses_nearest_observers:
-        logger.info("%s makes no use of --nearest-observers.", name)
-    if beta is not None and not (method.needs_delays or method.may_use_beta):
-        logger.info("%s makes no use of --beta.", name)
-    if gamma is not None and not method.may_use_beta:
-        logger.info("%s makes no use of --gamma.", name)
-    return name
-
-
-def _findings(location: "Location", arrivals: "Arrivals", level: float, *, estimate_beta: bool) -> list[str]:
-    """What `arrival` says besides the ranking, a sentence a line."""
-    if location.evidence is None:
-        return []
-    size, sure = len(location.credible_set(level)), f"{100 * level:g}%"
-    nodes = "the top node" if size == 1 else f"the top {size:,} nodes"
-    start, interval = _moment(location, arrivals, location.start), location.start_interval(level)
-    if interval:
-        start += f" ({sure} interval: {' to '.join(_moment(location, arrivals, end) for end in interval)})"
-    lines = [f"The smallest {sure} set for the source is {nodes}.", f"The outbreak began at about {start}."]
-    if estimate_beta and location.estimated_beta >= 1:
-        lines.append("It spread as fast as β = 1 would, or faster; a shorter --step would tell.")
-    elif estimate_beta:
-        lines.append(f"It spread as fast as β = {location.estimated_beta:.2g} would, with nobody stifled.")
-    return lines
-
-
-def _moment(location: "Location", arrivals: "Arrivals", time: float) -> str:
-    """A time with no more digits than the outbreak's length warrants."""
-    length = max(value for value in arrivals.values() if math.isfinite(value)) - location.start
-    if arrivals.times.origin is None:
-        return arrivals.times.describe_moment(round(time, 2 - math.floor(math.log10(length or 1))) + 0.0)
-    parts_of_a_day = 1440 if length > 0.1 else 86_400 if length > 0.001 else 86_400_000
-    return arrivals.times.describe_moment(round(time * parts_of_a_day) / parts_of_a_day)
-
-
-def _ranking(table: "pd.DataFrame") -> str:
-    scores = ["none" if score == float("-inf") else f"{score:.6g}" for score in table["score"]]
-    numbers = {"rank": table["rank"], "score": scores}
-    if "probability" in table:
-        numbers["probability"] = table["probability"].map("{:#.3g}".format)
-    return in_columns(numbers | {"node": table["node"]}, right=len(numbers))
-
-
-def _draw(path: Path, network: "Network", arrivals: "Arrivals", location: "Location", top: int) -> None:
-    from raysim.plots.outbreak_map import time_label_of
-
-    best = location.table(top)
-    best = best[best["score"] > float("-inf")]
-    found = "Likeliest sources" if len(best) else "No source found"
-    write_picture(
-        path,
-        network,
-        times=arrivals,
-        candidates=best["node"].tolist(),
-        ranks=best["rank"].tolist(),
-        time_label=time_label_of(arrivals.times),
-        title=f"{found} by {location.method} in {network.name}",
-    )
+    if location.evidence is not None:
+        location.evidence.warns_of_checks = False
+    findings = list(map(printable, findings_of(location, level)))
+    if form == "csv":
+        logger.info("%s", "\n".join([setting_of(location), *findings]))
+        click.echo(csv_text(location.table(top, level)).encode(), nl=False)
+        return
+    click.echo(f"{setting_of(location)}\n\n{ranking_of(location.table(top or _SHOWN))}")
+    if len(location.best) > 1:
+        click.echo(f"\n{len(location.best):,} nodes tie for the top, and share the lowest of their ranks.")
+    if findings:
+        click.echo("\n" + "\n".join(findings))

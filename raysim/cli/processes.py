@@ -2,14 +2,11 @@
 
 import ast
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from estimators.errors import InputError
-
-if TYPE_CHECKING:
-    from estimators.process.interface import Process
 
 
 class ProcessCommand(click.Command):
@@ -28,7 +25,7 @@ def _options() -> list[click.Parameter]:
     options = {"process": click.Option(["--process"], metavar="NAME", help=text)}
     for kind in kinds().values():
         for name, setting in kind.settings().items():
-            flag = f"--{name.replace('_', '-')}"
+            flag = _flag(name)
             if name == "weighted":
                 options[name] = click.Option([flag], is_flag=True, default=None, help=setting.help)
             else:
@@ -36,20 +33,26 @@ def _options() -> list[click.Parameter]:
     return list(options.values())
 
 
-def chosen_process(options: dict[str, Any]) -> "Process":
-    """Take the process's options out of a command's, and make it."""
-    from estimators.process.recipes import process_of
+def process_options(options: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """Take the process's options out of a command's: its name, and the settings that are given."""
+    from estimators.process.recipes import kinds
 
     given = {str(option.name): options.pop(str(option.name)) for option in _options()}
     kind = given.pop("process")
-    settings = {
-        name: _value(name, text) for name, text in given.items() if text is not None and text is not False
+    if options["weight_column"] and given["beta"] != "weights":
+        given["weighted"] = True
+    if given["beta"] == "weights" and given["weighted"]:
+        raise InputError("--beta weights and --weighted read the weights in two ways; keep one")
+    checks = {name: one.check for each in kinds().values() for name, one in each.settings().items()}
+    return kind, {
+        name: checks[name](_flag(name), _value(name, text))
+        for name, text in given.items()
+        if text is not None and text is not False
     }
-    if kind is None and settings.keys() <= {"weighted"}:
-        raise InputError(
-            "no process is given; give --beta for a rumour, --rate for an epidemic, or see --help"
-        )
-    return process_of(kind, settings)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _value(name: str, text: Any) -> Any:

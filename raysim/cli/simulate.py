@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError
-from raysim.cli.describe import network_options
+from raysim.cli.inputs import check_not_input, contact_options, is_timed, network_of, time_of
 from raysim.cli.pictures import PICTURES, picture_option, write_figure
-from raysim.cli.processes import ProcessCommand, chosen_process
+from raysim.cli.processes import ProcessCommand, process_options
 from raysim.terminal import in_columns, printable
 
 if TYPE_CHECKING:
-    from estimators.graph.network import Network
     from estimators.process.outbreak import Outbreak
 
 logger = logging.getLogger(__name__)
@@ -37,11 +36,7 @@ _SHOWN = 10
     multiple=True,
 )
 @picture_option("the outbreak on the network")
-@click.option("--contacts", is_flag=True, help="NETWORK holds timed contacts, with starts and ends.")
-@click.option("--duration", metavar="DT", help="NETWORK holds timed contacts that each last this long.")
-@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2020.")
-@click.option("--weight-column", metavar="NAME", help="Which column or attribute holds the weights.")
-@network_options
+@contact_options
 def simulate(
     *,
     source: tuple[str, ...],
@@ -65,25 +60,31 @@ def simulate(
     raysim simulate office.dat --duration 20 --rate 0.005 --curves curves.png
     """
     import estimators
-    from raysim.files.arrivals import labels_named
+    from estimators.process.recipes import process_of
     from raysim.files.export import csv_text
+    from raysim.files.nodes import labels_named
 
     for path in curves:
         if path.suffix.lower() not in (".csv", *PICTURES):
             raise InputError(f"--curves is {str(path)!r}; give a file that ends in .csv, .png, .pdf or .svg")
-    _check_not_input([*curves, *filter(None, [plot])], Path(options["network_file"]))
-    if options["weight_column"] and options["beta"] != "weights":
-        options["weighted"] = True
-    process = chosen_process(options)
-    network = _read(weights=process.needs_weights, **options)
+    check_not_input([*curves, plot], options["network_file"])
+    kind, settings = process_options(options)
+    if kind is None and settings.keys() <= {"weighted"}:
+        raise InputError(
+            "no process is given; give --beta for a rumour, --rate for an epidemic, or see --help"
+        )
+    if options["date_order"] and not is_timed(options):
+        raise InputError("--date-order is for timed contacts; add --duration or --contacts, or leave it out")
+    process = process_of(kind, settings)
+    network = network_of(weights=process.needs_weights, **options)
     seed = secrets.randbelow(10**9) if seed is None else seed
     outbreak = estimators.simulate(
         network,
         process,
         source=labels_named("--source", source, network) if source else None,
         sources=sources,
-        start=_time(start),
-        until=_time(until),
+        start=time_of(start),
+        until=time_of(until),
         seed=seed,
     )
 
@@ -99,48 +100,6 @@ def simulate(
         from raysim.plots.outbreak_map import draw_outbreak
 
         write_figure(plot, lambda: draw_outbreak(outbreak))
-
-
-def _check_not_input(outputs: list[Path], network_file: Path) -> None:
-    for path in outputs:
-        if path.exists() and network_file.exists() and path.samefile(network_file):
-            raise InputError(f"{path} is the network's own file; write to another")
-
-
-def _read(
-    *,
-    network_file: str,
-    contacts: bool,
-    duration: str | None,
-    date_order: str | None,
-    weights: bool,
-    weight_column: str | None,
-    **reading: Any,
-) -> "Network":
-    from estimators.graph.convert import check_direction
-    from raysim.files.contacts import read_contacts
-    from raysim.files.networks import read_network
-
-    if not contacts and duration is None:
-        if date_order:
-            raise InputError(
-                "--date-order is for timed contacts; add --duration or --contacts, or leave it out"
-            )
-        return read_network(network_file, weights=weight_column or weights, **reading)
-    if reading.pop("labels"):
-        raise InputError("timed contacts have no use for --labels; leave it out")
-    reverse = reading.pop("reverse")
-    directed = check_direction(reading.pop("directed"), reverse)
-    read = read_contacts(network_file, duration=duration, date_order=date_order, directed=directed, **reading)
-    return read.reversed() if reverse else read
-
-
-def _time(text: str | None) -> Any:
-    """A number, or else text that may be a date."""
-    try:
-        return None if text is None else float(text)
-    except ValueError:
-        return text
 
 
 def _course(outbreak: "Outbreak") -> list[str]:

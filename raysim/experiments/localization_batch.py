@@ -2,15 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from estimators.observe.sensors import Sensors
-from estimators.source.methods import Method, find_method, method_name
+from estimators.observe.survey import Survey
+from estimators.settings import Configurable
+from estimators.source.assumption import Assumption
+from estimators.source.briefing import Briefing
+from estimators.source.method import Method
+from estimators.source.methods import find_method, method_name
 from estimators.source.observations import Options
 from raysim.engine.definition.experiment import Point
 from raysim.experiments.scene import NetworkChoice, Spreading
+
+Part = TypeVar("Part", bound=Configurable)
 
 
 class Lanes(NamedTuple):
@@ -24,9 +31,13 @@ class Lanes(NamedTuple):
 
 
 class ObserverGroup(NamedTuple):
-    """Rows that have the same observers, sources and use of weights, and their distinct outbreaks."""
+    """Rows with the same observers, sources, briefing and use of weights, and their distinct outbreaks."""
 
-    outbreaks: list[tuple[Spreading, Sensors]]
+    briefing: Briefing
+    outbreaks: list[tuple[Spreading, Any]]
+    """Each with its `Sensors` or its `Survey`."""
+    assumptions: list[Assumption]
+    """What locators are told of each one's process."""
     rows: np.ndarray
     outbreak_of_row: np.ndarray
     lanes: list[Lanes]
@@ -37,32 +48,52 @@ class Batch(NamedTuple):
     rows: int
     groups: list[ObserverGroup]
     methods: dict[str, Method]
+    is_snapshot: bool
+
+
+def part_of(kind: type[Part], point: Point) -> Part:
+    """With the settings that the point has, and the defaults of the others."""
+    return kind(**{name: point[name] for name in kind.settings() if name in point})
+
+
+def watch_of(point: Point) -> Sensors | Survey:
+    return part_of(Survey, point) if _is_snapshot(point) else part_of(Sensors, point)
 
 
 def batch_of(network: NetworkChoice, points: Sequence[Point], spreadings: Sequence[Spreading]) -> Batch:
     by_observers = defaultdict(list)
     for row, (point, (process, conditions)) in enumerate(zip(points, spreadings, strict=True)):
-        observers = _key(point["placement"]), point["observer_density"]
+        observers = _keys(point, ["placement", "observer_density", *Briefing.settings()])
         weights = process.weighted, process.weights_are_chances
         by_observers[observers, weights, conditions.source, conditions.sources].append(row)
     groups = [_group(rows, points, spreadings) for rows in by_observers.values()]
     used = {_key(point["method"]): point["method"] for point in points}.values()
-    return Batch(network, len(points), groups, {method_name(method): find_method(method) for method in used})
+    is_snapshot = _is_snapshot(points[0])
+    methods = {method_name(method): find_method(method, is_snapshot=is_snapshot) for method in used}
+    return Batch(network, len(points), groups, methods, is_snapshot)
 
 
 def _group(rows: list[int], points: Sequence[Point], spreadings: Sequence[Spreading]) -> ObserverGroup:
     numbers: dict[Any, int] = {}
-    outbreaks: list[tuple[Spreading, Sensors]] = []
+    outbreaks: list[tuple[Spreading, Any]] = []
     outbreak_of_row = {}
+    watching = [name for name in (*Sensors.settings(), *Survey.settings()) if name in points[0]]
     for row in rows:
         point = points[row]
-        key = spreadings[row], point["timing_noise"], point["missed_reports"]
+        key = spreadings[row], _keys(point, watching)
         if key not in numbers:
             numbers[key] = len(outbreaks)
-            outbreaks.append((spreadings[row], Sensors(**{name: point[name] for name in Sensors.settings()})))
+            outbreaks.append((spreadings[row], watch_of(point)))
         outbreak_of_row[row] = numbers[key]
+    briefing = part_of(Briefing, points[rows[0]])
+    assumptions = [briefing.assumption(spreading.process) for spreading, _ in outbreaks]
     return ObserverGroup(
-        outbreaks, np.array(rows), np.array([*outbreak_of_row.values()]), _lanes(outbreak_of_row, points)
+        briefing,
+        outbreaks,
+        assumptions,
+        np.array(rows),
+        np.array([*outbreak_of_row.values()]),
+        _lanes(outbreak_of_row, points),
     )
 
 
@@ -73,9 +104,12 @@ def _lanes(outbreak_of_row: dict[int, int], points: Sequence[Point]) -> list[Lan
         by_method[_key(points[row]["method"])].append(row)
     lanes: dict[tuple[bytes, int], Lanes] = {}
     for rows in by_method.values():
-        method = find_method(points[rows[0]]["method"])
+        method = find_method(points[rows[0]]["method"], is_snapshot=_is_snapshot(points[0]))
         inputs = [
-            (outbreak_of_row[row], (points[row]["nearest_observers"] or 0) * method.uses_nearest_observers)
+            (
+                outbreak_of_row[row],
+                (points[row].get("nearest_observers") or 0) * method.uses_nearest_observers,
+            )
             for row in rows
         ]
         distinct, lane_of_row = np.unique(inputs, axis=0, return_inverse=True)
@@ -88,6 +122,14 @@ def _lanes(outbreak_of_row: dict[int, int], points: Sequence[Point]) -> list[Lan
     return list(lanes.values())
 
 
-def _key(choice: Any) -> str | int:
-    """A user's callable object need not be hashable."""
-    return choice if isinstance(choice, str) else id(choice)
+def _is_snapshot(point: Point) -> bool:
+    return "observer_density" not in point
+
+
+def _keys(point: Point, names: Sequence[str]) -> tuple[Any, ...]:
+    return tuple([_key(point[name]) for name in names if name in point])
+
+
+def _key(choice: Any) -> Any:
+    """A user's table or callable object need not be hashable."""
+    return choice if isinstance(choice, str | float | int) else (id(choice),)

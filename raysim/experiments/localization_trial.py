@@ -1,101 +1,103 @@
-"""One realization of the localization experiment: place, spread, report, score and judge."""
+"""One realization of the localization experiment: spread, watch, score and judge."""
 
 import functools
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from estimators.graph.distances import hops_from
-from estimators.process.interface import Knowledge, Process
+from estimators.process.interface import Knowledge
 from estimators.seeds.cache import SharedDraws
 from estimators.seeds.streams import Streams
-from estimators.source.observations import Observations, Scores, since_first_report
+from estimators.source.assumption import Assumption
+from estimators.source.method import Method, features_of
+from estimators.source.methods import check_features
 from estimators.source.ranking import quality
+from estimators.source.scoring import Scored, score, unscored
 from raysim.experiments.localization_batch import Batch, Lanes, ObserverGroup
+from raysim.experiments.localization_reports import ArrivalReports, Reports, SnapshotReports
 from raysim.experiments.scene import Scene
 
 _MAX_LANES, _MAX_SCORES = 64, 2**22
 """Outbreaks are scored side by side, but only so many, and only so many scores are held at once."""
 
 
-class Reports(NamedTuple):
-    """What one set of observers tells of several outbreaks from the same sources."""
-
-    observers: np.ndarray
-    times: np.ndarray
-    """(outbreaks, observers); NaN where there is no report."""
-    counts: np.ndarray
-    starts: np.ndarray
-    knowledge: list[Knowledge]
-    process: Process
-    """Any of theirs. All use the weights alike."""
-
-
 class Trial:
-    """`columns` holds the batch's rows. The latest `outbreak`, `reports` and `scores` stay, for a replay."""
+    """`columns` holds the batch's rows. For a replay, the latest `outbreak` and its `process` stay, with
+    the `reports`, what the locator was `told`, and its `scores`."""
 
     def __init__(self, streams: Streams, batch: Batch) -> None:
         self.streams, self.scene = streams, Scene(batch.network, streams)
         self.network, nodes = self.scene.network, self.scene.network.nodes
+        features = features_of(self.network, is_snapshot=batch.is_snapshot)
         for name, method in batch.methods.items():  # what a user's function returns is not known before
-            method.check_network(name, self.network)
+            check_features(name, method, features, self.network)
         self._draws = SharedDraws(*streams)
         self.columns = {
             "precision": np.empty(batch.rows),
-            "rank": np.full(batch.rows, nodes),
+            "rank": np.empty(batch.rows, np.int64),
             "error_distance": np.empty(batch.rows),
-            "unscored": np.ones(batch.rows, bool),
+            "unscored": np.empty(batch.rows, bool),
             "size": np.empty(batch.rows),
             "reports": np.empty(batch.rows, np.int64),
             "nodes": np.full(batch.rows, nodes),
         }
-        self.scores: Scores | None = None
+        self.outbreak_of_row = np.empty(batch.rows, np.int64)
         for group in batch.groups:
-            self.reports, self.sources = self._report(group), self.outbreak.source_indices
+            self._watch(group, SnapshotReports if batch.is_snapshot else ArrivalReports)
+            self.sources = self.outbreak.source_indices
             self._hops = hops_from(self.network, self.sources)
-            # The values when all nodes tie, as they do with too few reports.
-            self.columns["precision"][group.rows] = len(self.sources) / nodes
-            self.columns["error_distance"][group.rows] = self._hops.mean()
+            self.told = group.briefing.on(self.network, self.sources, self._draws)
             for lanes in group.lanes:
-                self._locate(self.reports, lanes)
+                self._locate(lanes)
 
-    def _report(self, group: ObserverGroup) -> Reports:
-        observers = group.outbreaks[0][1].observers(self.network, self._draws)
-        times, knowledge = np.empty((len(group.outbreaks), len(observers))), []
-        sizes, starts = np.empty((2, len(times)))
-        for index, (spreading, sensors) in enumerate(group.outbreaks):
-            self.outbreak = outbreak = self.scene.spread(spreading)
-            times[index] = sensors.report(outbreak.arrival_times, observers, self._draws)
-            sizes[index], starts[index] = outbreak.size, outbreak.start
-            knowledge.append(spreading.process.knowledge(self.network, self.scene.draws))
-        counts = np.count_nonzero(~np.isnan(times), axis=1)
+    def _watch(self, group: ObserverGroup, kind: type[Reports]) -> None:
+        self.reports = kind(self.network, [watch for _, watch in group.outbreaks], self._draws)
+        self._knowledge: list[Knowledge] = []
+        sizes = np.empty(len(group.outbreaks))
+        self._assumptions: list[Assumption] = group.assumptions
+        for index, (spreading, watch) in enumerate(group.outbreaks):
+            self.outbreak = self.scene.spread(spreading, getattr(watch, "age", math.inf))
+            self.reports.add(self.outbreak)
+            sizes[index] = self.outbreak.size
+            self._knowledge.append(group.assumptions[index].knowledge(self.network, self.scene.draws))
+        self.process, self._counts = spreading.process, self.reports.counts()
+        self.outbreak_of_row[group.rows] = group.outbreak_of_row
         self.columns["size"][group.rows] = sizes[group.outbreak_of_row]
-        self.columns["reports"][group.rows] = counts[group.outbreak_of_row]
-        return Reports(observers, times, counts, starts, knowledge, spreading.process)
+        self.columns["reports"][group.rows] = self._counts[group.outbreak_of_row]
 
-    def _locate(self, reports: Reports, lanes: Lanes) -> None:
-        usable = np.flatnonzero(reports.counts[lanes.outbreaks] >= lanes.fewest_reports)
-        width = min(max(_MAX_SCORES // self.network.nodes, 1), _MAX_LANES)
+    def _locate(self, lanes: Lanes) -> None:
+        _, network, prior = self.told
+        is_usable = self._counts[lanes.outbreaks] >= lanes.fewest_reports
+        if not is_usable.all():
+            tied = unscored(network.nodes, prior)
+            for method, rows, lane_of_row in lanes.uses:
+                left = rows[~is_usable[lane_of_row]]
+                self._judge(method, tied, left, np.zeros_like(left))
+        usable = np.flatnonzero(is_usable)
+        # Where the network falls apart, each outbreak has its own components.
+        width = min(max(_MAX_SCORES // network.nodes, 1), _MAX_LANES) if network.is_connected else 1
         for chosen in (usable[start : start + width] for start in range(0, len(usable), width)):
-            outbreaks = lanes.outbreaks[chosen]
-            observations = Observations(
-                network=self.network,
-                observers=reports.observers,
-                times=since_first_report(reports.times[outbreaks]),
-                knowledge=[reports.knowledge[outbreak] for outbreak in outbreaks.tolist()],
-                weights=reports.process.weights_on(self.network),
-                as_chances=reports.process.weights_are_chances,
+            outbreaks = lanes.outbreaks[chosen].tolist()
+            observed = self.reports.observed(
+                lanes.outbreaks[chosen],
+                network=network,
+                knowledge=[self._knowledge[outbreak] for outbreak in outbreaks],
+                processes=[self._assumptions[outbreak].told for outbreak in outbreaks],
+                weights=self.process.weights_on(network),  # all of a group's processes use them alike
+                as_chances=self.process.weights_are_chances,
+                prior=prior,
                 options=[lanes.options[lane] for lane in chosen.tolist()],
                 fresh_rng=functools.partial(self.streams.rng_for_user, "locator"),
             )
-            self._judge(observations, lanes, chosen)
+            position = np.full(len(lanes.outbreaks), -1)
+            position[chosen] = np.arange(len(chosen))
+            for method, rows, lane_of_row in lanes.uses:
+                lane = position[lane_of_row]
+                self._judge(method, score(method, observed), rows[lane >= 0], lane[lane >= 0])
 
-    def _judge(self, observations: Observations, lanes: Lanes, chosen: np.ndarray) -> None:
-        position = np.full(len(lanes.outbreaks), -1)
-        position[chosen] = np.arange(len(chosen))
-        for method, rows, lane_of_row in lanes.uses:
-            scored = position[lane_of_row]
-            filled, lane = rows[scored >= 0], scored[scored >= 0]
-            self.scores = method.score(observations)
-            for name, values in quality(self.scores, self.sources, self._hops)._asdict().items():
-                self.columns[name][filled] = values[lane]
+    def _judge(self, method: Method, scored: Scored, rows: np.ndarray, lanes: np.ndarray) -> None:
+        """Fill these rows, each from its lane of the scores."""
+        self.scores = scored.scores
+        for name, values in quality(self.scores, self.sources, self._hops)._asdict().items():
+            self.columns[name][rows] = values[lanes]

@@ -8,6 +8,7 @@ import numpy as np
 
 from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
+from estimators.observe.snapshot import Snapshot
 from estimators.process.interface import Process
 from estimators.process.outbreak import Outbreak
 from estimators.process.rumour.model import Rumour
@@ -54,13 +55,9 @@ class OutbreakReplay(Replay):
         return self.outbreak.describe("rumour" if isinstance(self.process, Rumour) else "outbreak")
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
-        import pandas as pd
-
-        tails, heads, slots = self.network.edge_list()
-        edges = pd.DataFrame({"source": self.network.labels[tails], "target": self.network.labels[heads]})
-        nodes = self.outbreak.table()
+        edges, nodes = _edges(self.network), self.outbreak.table()
         if (rates := self.rates) and isinstance(rates.beta, np.ndarray):
-            edges["beta"] = rates.beta[slots]
+            edges["beta"] = rates.beta[self.network.edge_list()[2]]
             nodes["alpha"], nodes["gamma"] = rates.alpha, rates.gamma
         contacts = {"contacts": self.network.table()} if isinstance(self.network, Contacts) else {}
         return {"edges": edges, "nodes": nodes, "curves": self.outbreak.curves()} | contacts
@@ -75,13 +72,13 @@ class OutbreakReplay(Replay):
 class LocalizationReplay(OutbreakReplay):
     """A row of `localization`."""
 
-    reports: dict[Hashable, float]
-    """Each observer's label and the time that it reported, noise included; NaN if it reported none."""
+    reports: dict[Hashable, float] | Snapshot
+    """The snapshot; or each observer's label and the time that it reported, faults included, or NaN."""
     location: Location
 
     @property
     def observers(self) -> list[Hashable]:
-        return list(self.reports)
+        return list(self.reports.labels if isinstance(self.reports, Snapshot) else self.reports)
 
     @property
     def scores(self) -> np.ndarray:
@@ -90,8 +87,9 @@ class LocalizationReplay(OutbreakReplay):
 
     def describe(self) -> str:
         best = ", ".join(f"{node} ({score:.6g})" for node, score, _ in self._best().itertuples(index=False))
+        told = "nodes seen were found reached" if isinstance(self.reports, Snapshot) else "observers reported"
         return (
-            f"{super().describe()}\n{self.row['reports']:,} of {len(self.reports):,} observers reported, and "
+            f"{super().describe()}\n{self.row['reports']:,} of {len(self.reports):,} {told}, and "
             f"{self.location.method} gave the source rank {self.row['rank']:,}.\n"
             + (f"Best nodes (scores): {best}." if best else "No node got a score.")
         )
@@ -99,15 +97,21 @@ class LocalizationReplay(OutbreakReplay):
     def tables(self) -> dict[str, "pd.DataFrame"]:
         import pandas as pd
 
-        arrivals = pd.DataFrame({"node": self.observers, "time": list(self.reports.values())})
-        return super().tables() | {"arrivals": arrivals, "scores": self.location.table()}
+        if isinstance(self.reports, Snapshot):
+            seen = {"snapshot": self.reports.table()}
+        else:
+            seen = {"arrivals": pd.DataFrame({"node": self.observers, "time": list(self.reports.values())})}
+        if (known := self.location.case.network) is not self.network:
+            seen["known_edges"] = _edges(known)
+        return super().tables() | seen | {"scores": self.location.table()}
 
     def draw(self) -> "Figure":
         from raysim.plots.outbreak_map import draw_outbreak
 
         best, reached = self._best(), self.outbreak.arrivals(self.observers)
         # An observer whose report was missed would look as if it had reported, so it is drawn as any node.
-        shown = [node for node, time in self.reports.items() if np.isnan(time) == np.isnan(reached[node])]
+        times = {} if isinstance(self.reports, Snapshot) else self.reports
+        shown = [node for node, time in times.items() if np.isnan(time) == np.isnan(reached[node])]
         return draw_outbreak(
             self.outbreak,
             observers=shown,
@@ -119,3 +123,10 @@ class LocalizationReplay(OutbreakReplay):
     def _best(self) -> "pd.DataFrame":
         best = self.location.table(_CANDIDATES)[["node", "score", "rank"]]
         return best[best["score"] > -np.inf]
+
+
+def _edges(network: Network) -> "pd.DataFrame":
+    import pandas as pd
+
+    tails, heads, _ = network.edge_list()
+    return pd.DataFrame({"source": network.labels[tails], "target": network.labels[heads]})

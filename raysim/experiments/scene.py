@@ -1,5 +1,6 @@
 """One realization's network and sources, on which outbreaks with any settings are run."""
 
+import math
 from typing import Any, NamedTuple
 
 from estimators.errors import InputError
@@ -47,12 +48,14 @@ class Scene:
         self.draws = SharedDraws(int(rng.integers(2**63)))
         self._first_source = int(rng.integers(self.network.nodes))
 
-    def spread(self, spreading: Spreading) -> Outbreak:
+    def spread(self, spreading: Spreading, lasting: float = math.inf) -> Outbreak:
+        """One outbreak, which ends so long after its start if its own end is no sooner."""
         if self._is_drawn:  # a given network is checked once, as the sweep is defined
             spreading.process.check_network(self.network)
-        return spreading.process.spread(
-            spreading.conditions.run_on(self.network, self.draws, self._first_source)
-        )
+        run = spreading.conditions.run_on(self.network, self.draws, self._first_source)
+        if run.start + lasting < run.until:
+            run = run._replace(until=run.start + lasting)
+        return spreading.process.spread(run)
 
 
 def part_in_use(network: Network, choice: NetworkChoice) -> Network:

@@ -7,7 +7,7 @@ meant, and the rows have all of that one's settings.
 import copy
 import functools
 import os
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from estimators.errors import InputError, check_choice, check_flag, check_integer
@@ -72,7 +72,9 @@ class SpreadingExperiment(Experiment):
 
     def for_sweep(self, given: Given) -> "SpreadingExperiment":
         bound, own = copy.copy(self), type(self)
-        general = ["network", "directed", "process", *_OPTIONAL, *own.parameters]
+        always, if_set = self._own_parameters(given)
+        if_set = _OPTIONAL | dict(if_set)
+        general = ["network", "directed", "process", *if_set, *always]
         bound._settings = [name for name in given.values if name not in general]
         if "process" in given.values:
             recipes = [Recipe.of(process) for process in given.values["process"]]
@@ -82,14 +84,18 @@ class SpreadingExperiment(Experiment):
             bound._kind = kind_with(bound._settings)
             recipes, process = [Recipe.of(bound._kind)], parameters_of(bound._kind)
             bound._settings, bound.declared = list(process), recipes[0].declared() | dict(own.declared)
-        optional_ones = {name: parameter for name, parameter in _OPTIONAL.items() if name in given.values}
-        bound.parameters = _network_parameters(given) | process | optional_ones | dict(own.parameters)
+        optional_ones = {name: parameter for name, parameter in if_set.items() if name in given.values}
+        bound.parameters = _network_parameters(given) | process | optional_ones | dict(always)
         bound.shared = [name for name in NetworkChoice._fields if name in bound.parameters]
         titles = [titles_of(recipe.kind) for recipe in recipes if not recipe.is_function]
         bound.titles = {
             name: title for each in (_TITLES, *titles, own.titles) for name, title in each.items()
         }
         return bound
+
+    def _own_parameters(self, given: Given) -> tuple[Mapping[str, Parameter], Mapping[str, Parameter]]:
+        """Those that rows always have, and those that they have only if the sweep sets them."""
+        return type(self).parameters, {}
 
     def check(self, point: Point) -> None:
         choice, (process, conditions) = self.network_of(point), self.spreading_of(point)

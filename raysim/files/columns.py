@@ -46,6 +46,11 @@ class Column:
         place = f"{self.place} {self.lines[row]}: " if self.place else ""
         return InputError(f"{place}{self.name} is {shown}{problem}")
 
+    def refuse(self, marked: np.ndarray, problem: str) -> None:
+        """Raise the `error` of the first cell that is marked, if any is."""
+        if marked.any():
+            raise self.error(int(marked.argmax()), problem)
+
     @cached_property
     def empty(self) -> np.ndarray:
         return np.diff(as_bytes(self.cells)[1]) == 0
@@ -75,9 +80,7 @@ class Column:
         values = self._plain_numbers
         if values is None:
             values = self._spelled_numbers(mend)
-        bad = ~np.isfinite(values) & ~self.missing
-        if bad.any():
-            raise self.error(int(bad.argmax()), f"; {mend}")
+        self.refuse(~np.isfinite(values) & ~self.missing, f"; {mend}")
         return values.copy()
 
     @cached_property
@@ -98,9 +101,7 @@ class Column:
     def _spelled_numbers(self, mend: str) -> np.ndarray:
         cells = _tidied(self.cells)
         fits = {mark: matches(cells, spelling) | self.missing for mark, spelling in _SPELLING.items()}
-        neither = ~fits["."] & ~fits[","]
-        if neither.any():
-            raise self.error(int(neither.argmax()), f"; {mend}")
+        self.refuse(~fits["."] & ~fits[","], f"; {mend}")
         marks = [mark for mark in fits if fits[mark].all()]
         if not marks:
             first, second = sorted(int(fit.argmin()) for fit in fits.values())

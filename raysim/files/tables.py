@@ -40,6 +40,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    def has(self, name: str) -> bool:
+        return name_key(name) in map(name_key, self.names)
+
     def column(self, name: str) -> Column:
         """The column of this name, whatever its letter case and spaces."""
         return self.column_at(self.position(name))
@@ -55,23 +58,24 @@ class Table:
         if len(found) > 1:
             raise InputError(f"{self.source} has {len(found)} columns called {name!r}; rename all but one")
         if not found:
-            raise _no_such_column(self.source, name, self.names)
+            raise _no_such_column(self.source, [name], self.names)
         return found[0]
 
 
-def read_table(path: str | os.PathLike[str], required: Sequence[str]) -> Table:
+def read_table(path: str | os.PathLike[str], required: Sequence[str], one_of: Sequence[str] = ()) -> Table:
     """Read the table whose header has the `required` columns. Its other columns can be asked for too.
 
     The header is the first row with those names, so titles above it do no harm, and it also tells the
-    separator, and the sheet of a workbook.
+    separator, and the sheet of a workbook. It must also have `one_of` some more names, if any are given.
     """
     contents = read_contents(path)
     if contents.is_parquet:
         table = Table(contents.source, *parquet_columns(contents))
     else:
-        rows = _sheet_with(contents, required) if contents.is_workbook else _text_with(contents, required)
+        rows = (_sheet_with if contents.is_workbook else _text_with)(contents, required, one_of)
         rows = without_row_names(rows)
         table = table_of(_without_comments(rows[1:], len(rows.row(0))), rows.row(0))
+    _check_header(table.source, table.names, required, one_of)
     for name in required:
         table.position(name)
     if not len(table):
@@ -114,11 +118,11 @@ def table_of(rows: Rows, names: list[str]) -> Table:
     return Table(rows.source, names, rows.lines, rows.column, "line", decimal_mark(sample, rows.separator))
 
 
-def _text_with(contents: Contents, required: Sequence[str]) -> Rows:
+def _text_with(contents: Contents, required: Sequence[str], one_of: Sequence[str]) -> Rows:
     """The rows from the header on."""
     lines = text_lines(contents)
     tops = [split_lines(contents.source, lines[:HEADER_WITHIN], mark, strict=False) for mark in SEPARATORS]
-    top = _from_header(tops, required)
+    top = _from_header(tops, required, one_of)
     titles = np.arange(1, len(lines) + 1) < top.lines[0]  # skipped, so that their quotes open nothing
     rows = split_lines(contents.source, lines, str(top.separator), skip=titles)
     if rows.separator == SPACES and rows.row(0)[0] in ("#", "%"):  # as NumPy writes a header
@@ -126,34 +130,40 @@ def _text_with(contents: Contents, required: Sequence[str]) -> Rows:
     return rows
 
 
-def _sheet_with(contents: Contents, required: Sequence[str]) -> Rows:
+def _sheet_with(contents: Contents, required: Sequence[str], one_of: Sequence[str]) -> Rows:
     sheets = worksheets(contents)
-    rows = _from_header(sheets, required)
+    rows = _from_header(sheets, required, one_of)
     if len(sheets) > 1:
-        logger.info("Reading %s, the first with the columns %s.", rows.source, ", ".join(required))
+        names = [*required, " or ".join(one_of)] if one_of else required
+        logger.info("Reading %s, the first with the columns %s.", rows.source, ", ".join(names))
     return rows
 
 
-def _from_header(readings: list[Rows], required: Sequence[str]) -> Rows:
+def _from_header(readings: list[Rows], required: Sequence[str], one_of: Sequence[str]) -> Rows:
     """Of several readings of a file, the one with a row that names the required columns, from that row on."""
-    wanted = set(map(name_key, required))
+    wanted, either = set(map(name_key, required)), set(map(name_key, one_of))
 
     def fitness(place: tuple[Rows, int]) -> tuple[int, bool, bool]:
         # A title can hold the same words, but it is not as wide as the rows below it, or only by spaces.
         rows, index = place
         cells, below = rows.row(index), rows.widths[index + 1 : index + 50]
         spans = len(cells) > 1 and (not len(below) or len(cells) >= np.median(below) > 1)
-        return len(wanted & set(map(name_key, cells))), rows.separator != SPACES, bool(spans)
+        keys = set(map(name_key, cells))
+        return len(wanted & keys) + bool(either & keys), rows.separator != SPACES, bool(spans)
 
     places = [(rows, index) for index in range(HEADER_WITHIN) for rows in readings if index < len(rows)]
     if not places:
         raise InputError(f"{readings[0].source} has no header in its first {HEADER_WITHIN} lines; add one")
-    perfect = (place for place in places if fitness(place) == (len(wanted), True, True))
+    perfect = (place for place in places if fitness(place) == (len(wanted) + bool(either), True, True))
     rows, index = next(perfect, None) or max(places, key=fitness)
-    for name in required:
-        if name_key(name) not in map(name_key, rows.row(index)):
-            raise _no_such_column(rows.source, name, rows.row(index))
+    _check_header(rows.source, rows.row(index), required, one_of)
     return rows[index:]
+
+
+def _check_header(source: str, header: list[str], required: Sequence[str], one_of: Sequence[str]) -> None:
+    for names in [*([name] for name in required), one_of]:
+        if names and set(map(name_key, names)).isdisjoint(map(name_key, header)):
+            raise _no_such_column(source, names, header)
 
 
 def _without_comments(rows: Rows, columns: int) -> Rows:
@@ -166,9 +176,11 @@ def _without_comments(rows: Rows, columns: int) -> Rows:
     return rows
 
 
-def _no_such_column(source: str, name: str, names: list[str]) -> InputError:
+def _no_such_column(source: str, wanted: Sequence[str], names: list[str]) -> InputError:
     named = [header[:40] for header in names if header]
-    nearest = difflib.get_close_matches(name, named, n=1)
+    nearest = [close for name in wanted for close in difflib.get_close_matches(name, named, n=1)]
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     listed = ", ".join(map(repr, named[:20])) + (", ..." if len(named) > 20 else "")
-    return InputError(f"{source} has no column {name!r}{hint}; its header has {listed}")
+    return InputError(
+        f"{source} has no column {' or '.join(map(repr, wanted))}{hint}; its header has {listed}"
+    )

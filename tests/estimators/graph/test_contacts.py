@@ -71,7 +71,7 @@ def test_placement_and_pearson_use_who_ever_met_and_other_locators_refuse():
     chain = Contacts.from_columns(range(8), range(8), range(1, 9), duration=1)
     assert place(chain, 1).observers == [4]
     assert locate(chain, {0: 3, 5: 2, 8: 5}, method="pearson").best == [3]
-    for options in ({}, {"method": "lptv", "process": Epidemic(1)}):
+    for options in ({"method": "arrival"}, {"method": "lptv", "process": Epidemic(1)}):
         with pytest.raises(InputError, match="needs a static network"):
             locate(chain, {0: 3, 5: 2}, **options)
 

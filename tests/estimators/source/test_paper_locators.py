@@ -194,7 +194,7 @@ def test_text_labels_loops_and_a_series(method):
             {"method": "gmla", "process": Epidemic(delay=stats.pareto(1.5))},
             "finite mean and variance",
         ),
-        ({0: 1}, {"process": Epidemic(1), "beta": 0.5}, "leave out beta"),
+        ({0: 1}, {"process": Epidemic(1), "beta": 0.5}, "Epidemic has no setting beta"),
         ({0: 1}, {"step": 0}, "step is 0"),
         ({0: 1}, {"step": None}, "step is None"),
         ({0: 1}, {"nearest_observers": 1}, "nearest_observers is 1"),

@@ -29,7 +29,7 @@ def test_the_best_nodes_are_listed_with_the_step_that_was_used(capsys):
     assert best.split()[::2] == ["1", "NA"]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["lptv", "gmla", "pearson", "earliest", "effective-distance", "arrival"])
 def test_csv_has_every_nodes_score_at_full_precision(capsys, method):
     main(
         [
@@ -108,3 +108,31 @@ def test_weights_are_used_when_asked_for(capsys, options):
         return LABELS.index(capsys.readouterr().out.splitlines()[1].split(",")[0].lstrip("'"))
 
     assert best(*options) < best() == 5
+
+
+def test_a_snapshot_gets_probabilities_rates_checks_and_a_history(capsys):
+    pd.DataFrame({"node": LABELS, "state": list("SIRRIISSSSSS")}).to_csv("seen.csv", index=False)
+    pd.DataFrame({"node": LABELS, "x": range(12), "y": 0, "prior": [1, 2] * 6}).to_csv(
+        "nodes.csv", index=False
+    )
+    command = ["locate", "edges.csv", "seen.csv", "--age", "3", "--recovery", "0.3", "--prior", "nodes.csv"]
+    main([*command, "--plot", "map.svg", "--coordinates", "nodes.csv"])
+    out = capsys.readouterr().out
+    assert out.startswith("posterior on 12 nodes; 5 of 12 nodes seen were reached.")
+    assert "The data suggest rate = " in out
+    assert "recovery" not in out
+    assert "Checks passed: " in out
+    assert "hops from" in Path("map.svg").read_text(encoding="utf-8")
+
+    main([*command, "--format", "csv", "--candidates", "CC,NA"])
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out), keep_default_na=False).set_index("node")
+    assert table.columns[-4:].tolist() == ["reached", "time", "recovered", "recovery_time"]
+    assert set(table.index[table["probability"] > 0]) == {"CC", "NA"}
+    assert table.loc[["BB", "LL"], "reached"].tolist() == pytest.approx([1, 0], abs=0.05)
+
+
+def test_contacts_take_the_place_of_a_network(capsys):
+    Path("met.csv").write_text("t,i,j\n0,a,b\n10,b,c\n20,c,d\n30,d,e\n")
+    Path("seen.csv").write_text("node,state\na,no\nb,yes\nc,yes\nd,yes\ne,no\n")
+    main(["locate", "met.csv", "seen.csv", "--duration", "10", "--rate", "0.2", "--time", "40", "--top", "2"])
+    assert {line.split()[-1] for line in capsys.readouterr().out.splitlines()[3:5]} == {"b", "c"}

@@ -33,6 +33,19 @@ RATES = [
 ]
 FAULTS = [{}, {"timing_noise": 0.5, "missed_reports": 0.2}, *({"placement": name} for name in PLACEMENTS)]
 SEEN = {"network": NETWORK, "observer_density": 0.2}
+OF_TIMES = [
+    name for name, method in METHODS.items() if "arrivals" in method.takes and "snapshot" not in method.takes
+]
+DIRECTED = ["lptv", "lptv-linear", "gmla", "pearson", "arrival", "arrival-blind"]
+LATER_FAULTS = [
+    {"wrong_dates": 1},
+    {"reporting_lag": 2},
+    {"late_start": 4},
+    {"missing_edges": 0.1},
+    {"candidates": 9},
+]
+SNAPSHOT = {"network": NETWORK, "rate": 1, "recovery": 0.5, "age": 1}
+SURVEYS = [{}, {"share_seen": 0.7, "false_positives": 0.02, "false_negatives": 0.1, "test_spread": 0.3}]
 
 SWEEPS = {
     "rumour_size": Sweep(
@@ -43,8 +56,21 @@ SWEEPS = {
     ),
     **{
         name: Sweep(raysim.localization, points=RATES, fixed=SEEN | {"methods": [name]}, realizations=6)
-        for name in METHODS
+        for name in OF_TIMES
     },
+    **{
+        f"{name} on snapshots": Sweep(
+            raysim.localization, points=SURVEYS, fixed=SNAPSHOT | {"methods": [name]}, realizations=3
+        )
+        for name, method in METHODS.items()
+        if "snapshot" in method.takes
+    },
+    "faults": Sweep(
+        raysim.localization,
+        points=LATER_FAULTS,
+        fixed=SEEN | {"beta": 0.4, "methods": ["pearson"]},
+        realizations=4,
+    ),
     "outbreak_curves": Sweep(
         raysim.outbreak_curves,
         points=[
@@ -60,7 +86,7 @@ SWEEPS = {
     "directed": Sweep(
         raysim.localization,
         fixed=SEEN
-        | {"network": raysim.Configuration([1, 2, 6] * 20, [3] * 60), "rate": 1, "methods": list(METHODS)},
+        | {"network": raysim.Configuration([1, 2, 6] * 20, [3] * 60), "rate": 1, "methods": DIRECTED},
         realizations=3,
     ),
     "credible_sets": Sweep(raysim.credible_sets, fixed=SEEN | {"beta": 0.4}, realizations=2),

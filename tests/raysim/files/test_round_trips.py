@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from estimators import locate
-from estimators.source.methods import METHODS
 from raysim import read_network
 from tests.raysim.files.writers import NUMBERED_WRITERS, WRITERS, pairs
 
@@ -48,7 +47,7 @@ def test_a_shuffled_file_of_any_format_gives_the_scores_of_its_graph(tmp_path, e
     arrivals = {node + 1: int(rng.integers(8)) for node in nodes[:4]}
 
     read = read_network(path, directed=False)  # a matrix with each edge once, on either side, is directed
-    for method in METHODS:
+    for method in ("lptv", "lptv-linear", "gmla", "pearson", "effective-distance", "arrival"):
         settings = {"method": method, "beta": 0.5, "simulations": 0 if method == "arrival" else None}
         found, expected = (locate(network, arrivals, **settings) for network in (read, original))
         assert found.table().equals(expected.table())

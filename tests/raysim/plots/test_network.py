@@ -5,7 +5,7 @@ import igraph
 import numpy as np
 
 from raysim import draw_network, draw_outbreak, simulate
-from raysim.plots import outbreak_map as plots
+from raysim.plots import network_map as plots
 
 
 def points(figure):

@@ -1,0 +1,1 @@
+"""The classic locators that a new one is measured against."""

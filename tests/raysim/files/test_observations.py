@@ -1,0 +1,93 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from raysim import InputError, Snapshot, as_network, read_arrivals, read_snapshot
+from raysim.files.node_values import read_candidates, read_coordinates, read_prior
+from raysim.files.observations import read_observation
+
+NETWORK = as_network(nx.path_graph(["AA", "NA", "PW", "ZW"]))
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text):
+        (path := tmp_path / "table.csv").write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+def either(path, **of_snapshot):
+    columns = {"arrival_columns": None, "snapshot_columns": None}
+    return read_observation(
+        path, NETWORK, of_snapshot=of_snapshot, date_order=None, skip_unknown=False, **columns
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node,time\nAA,<2\nNA,0..5\nPW,<NA>\nZW,8\n",
+        "node;time\nAA;<= 2,0\nNA;0 .. 5,0\nPW;\nZW;8\n",
+        "node,time\nAA,<2020-01-24\nNA,2020-01-22..2020-01-27\nPW,\nZW,2020-01-30\n",
+        "node,time\nAA,≤24.01.2020\nNA,22.01.2020..27.01.2020\nPW,\nZW,30.01.2020\n",
+    ],
+)
+def test_a_cell_may_be_an_interval(file, text):
+    arrivals = read_arrivals(file(text), NETWORK)
+    np.testing.assert_equal(
+        [arrivals.earliest, [*arrivals.values()]], [[-np.inf, 0, np.nan, 8], [2, 5, np.nan, 8]]
+    )
+
+
+def test_a_snapshot_is_read_as_it_would_be_given(file):
+    read = read_snapshot(file("Node;State\nNA;recovered\nAA;s\nPW;NA\nNA;R\n"), NETWORK, age=2)
+    np.testing.assert_equal(read.on(NETWORK), Snapshot({"AA": "S", "NA": "R"}, age=2).on(NETWORK))
+
+
+def test_with_times_a_node_may_be_tested_twice(file):
+    path = file("who,day,result\nNA,20/01/2020,no\nNA,23/01/2020,yes\nAA,,\nXX,25/01/2020,yes\n")
+    tests = read_snapshot(path, NETWORK, columns="who,result,day", age="1w", skip_unknown=True).on(NETWORK)
+    assert (tests.nodes.tolist(), tests.times.tolist(), tests.age) == ([1, 1], [-3, 0], 7)
+
+
+def test_the_columns_tell_arrivals_from_a_snapshot(file):
+    assert isinstance(either(file("node,state\nAA,I\n")), Snapshot)
+    assert isinstance(either(file("node,time,state\nAA,3,I\n")), Snapshot)
+    assert dict(either(file("node,time,state\nAA,3,Ohio\n"))) == {"AA": 3}
+
+
+def test_tables_of_nodes(file, caplog):
+    path = file("node,Population,lat,lon\nAA,5,1,2\nNA,0,,\nXX,7,3,4\n")
+    assert (read_prior(path, NETWORK), read_coordinates(path, NETWORK)) == (
+        {"AA": 5, "NA": 0},
+        {"AA": [2, 1]},
+    )
+    assert "line 4: node is 'XX', which is not in the network" in caplog.text
+    assert read_candidates([str(file("node\nNA\n")), "PW, ZW"], NETWORK) == ["NA", "PW", "ZW"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("node,state\nAA,ill\n", "line 2: state is 'ill'; give S, E, I or R"),
+        ("node,state\nAA,I\nAA,S\n", "line 3: node is 'AA', which line 2 gives another state"),
+        ("node,state,time\nAA,I,3\nNA,S,\n", "line 3: time is empty; give the time of every test"),
+        ("node,status\nAA,I\n", r"no column 'time' or 'state' \(did you mean 'status'"),
+        ("node,time\nAA,6..3\n", "line 2: time is '6..3'; give an interval's first end"),
+        ("node,time\nAA,3..\n", "line 2: time is '3..'"),
+        ("node,time\nAA,>3\nNA,4\n", "line 2: time is '>3'"),
+        ("node,time\nAA,3\nAA,<3\n", "gives another time"),
+    ],
+)
+def test_a_bad_cell_is_named(file, text, message):
+    with pytest.raises(InputError, match=message):
+        either(file(text))
+
+
+def test_a_snapshots_option_is_not_ignored_on_arrivals(file):
+    with pytest.raises(InputError, match="--age is for a snapshot"):
+        either(file("node,time\nAA,3\n"), age=math.pi)
