@@ -12,10 +12,10 @@ from estimators.source.posterior.sampler.cold_start import cold_start
 from estimators.source.posterior.sampler.sweeps import SOURCE, Plan, Trace, run
 
 CHAINS = 4
-_FIRST_SWEEPS = 256
-"""Of a chain's burn-in, and of its first round. Each further round is as long as all before it."""
-_AIM = 0.04
-"""The Monte Carlo error at which to stop. Below it, the ranking gained nothing on outbreaks of our own."""
+_BURN_IN, _FIRST_ROUND, _GROWTH, _KEPT_ROUNDS = 32, 192, 1.5, 5
+"""Sweeps. Each round is longer than the one before, and the oldest are dropped as further burn-in."""
+_AIM = 0.06
+"""The Monte Carlo error at which to stop. Below it, the ranking gained little on outbreaks of our own."""
 _MOST_SWEEPS, _MOST_WORK = 2**15, 2**27
 """No round takes a chain past so many sweeps, or past so many nodes and links in all of them."""
 _CURVED_COST = 4
@@ -23,34 +23,43 @@ _CURVED_COST = 4
 _MOST_REDUCTION = 1.1
 _DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 64, 8, 2**20
 """The states that a chain records in a round: fewer if they would have more entries than that."""
-_STAGES = 16
+_STAGES, _STAGE = 16, 16
+"""What is hard to meet from cold is tightened in so many stages, of so many sweeps."""
+_REVERSALS, _MOST_REVERSALS = 20, 6
+"""A sweep has this many reversals over the mean degree among the cases, as dense networks need none."""
 
 
 def sample(problem: Problem, rng: np.random.Generator) -> Draws:
     blank, members = lay_out(problem)
     plan, asked = _plan(problem, blank), problem.options.simulations
     scratch = Scratch(blank.nodes.copy(), np.empty(len(members), np.uint32), np.empty(len(members)))
-    sweeps = _FIRST_SWEEPS if asked is None else max(asked // 2, _STAGES)
-    cost = len(blank.nodes) + len(blank.links) * (1 if blank.model["is_plain"] else _CURVED_COST)
-    most = min(_MOST_SWEEPS, _MOST_WORK // cost) if asked is None else 0
-    chains = [_burnt_in(problem, blank, scratch, plan, sweeps, rng) for _ in range(CHAINS)]
-    done, rounds = sweeps, []
+    if asked is None:
+        cost = len(blank.nodes) + len(blank.links) * (1 if blank.model["is_plain"] else _CURVED_COST)
+        burn_in, sweeps, most = _BURN_IN, _FIRST_ROUND, min(_MOST_SWEEPS, _MOST_WORK // cost)
+    else:
+        burn_in, sweeps, most = max(asked // 4, _BURN_IN), max(asked, _DRAWS), 0
+    chains = [_burnt_in(problem, blank, scratch, plan, burn_in, rng) for _ in range(CHAINS)]
+    done, rounds = 0, []
     while True:
-        rounds = [*rounds[-1:], [_advance(chain, scratch, plan, done) for chain in chains]]
-        done *= 2
-        draws = _pooled(problem, members, rounds, done)
-        if (draws.error <= _AIM and not draws.unsettled) or 2 * done > most:
-            return draws
+        rounds = [*rounds, [_advance(chain, scratch, plan, sweeps) for chain in chains]][-_KEPT_ROUNDS:]
+        done, sweeps = done + sweeps, _DRAWS * math.ceil(_GROWTH * sweeps / _DRAWS)
+        is_last = done + sweeps > most
+        if is_last or monte_carlo_error(_estimates(rounds)) <= _AIM:
+            draws = _pooled(problem, members, rounds, done)
+            if is_last or not draws.unsettled:
+                return draws
 
 
 def _plan(problem: Problem, chain: Chain) -> Plan:
     model, cases = chain.model, max(len(problem.evidence.reached), int(chain.model["sources"]))
     has_tree = not (model["timed"] or model["coupling"])
+    degree = max(len(chain.links) / 2 / model["movable"], 1)
+    reversals = min(int(_REVERSALS / degree), _MOST_REVERSALS, int(model["movable"]) - 1) * has_tree
     return Plan(
-        replacements=2 + cases // 4,
-        reversals=6 * has_tree,
-        stretches=int(has_tree and not model["in_steps"]),
-        toggles=0 if problem.options.sources else 1 + cases // 8,
+        replacements=1 + int(cases * min(degree, 8) / 12),
+        reversals=reversals,
+        stretches=0 if model["in_steps"] else min(reversals, cases // 64),
+        toggles=0 if problem.options.sources else 1 + cases // 16,
     )
 
 
@@ -76,9 +85,9 @@ def _burnt_in(
     for share in np.linspace(0, 1, _STAGES if loose else 0):
         for place, value in loose.items():
             model["parameters"][place] = max(value, centres[place]) ** (1 - share) * centres[place] ** share
-        _advance(chain, scratch, plan, sweeps // _STAGES, draws=1)
+        _advance(chain, scratch, plan, max(sweeps // _STAGES, _STAGE), draws=1)
     model["centres"] = centres
-    _advance(chain, scratch, plan, sweeps // 2, draws=1)
+    _advance(chain, scratch, plan, sweeps, draws=1)
     return chain
 
 
@@ -97,14 +106,19 @@ def _advance(chain: Chain, scratch: Scratch, plan: Plan, sweeps: int, draws: int
     return trace
 
 
+def _estimates(rounds: list[list[Trace]]) -> np.ndarray:
+    """(chains, movable nodes): each one's chance of being a source."""
+    tallies = np.sum([[trace.tally for trace in traces] for traces in rounds], axis=0)
+    return tallies[:, :-1] / tallies[:, -1:]
+
+
 def _pooled(problem: Problem, members: np.ndarray, rounds: list[list[Trace]], sweeps: int) -> Draws:
     """The last rounds of all chains as one answer."""
     traces = [traces[chain] for chain in range(CHAINS) for traces in rounds]
     times, recoveries, marks, starts, parameters = (
         np.concatenate(part) for part in list(zip(*traces, strict=True))[:-1]
     )
-    tallies = np.reshape([trace.tally for trace in traces], (CHAINS, len(rounds), -1)).sum(axis=1)
-    tallies = tallies[:, :-1] / tallies[:, -1:]
+    tallies = _estimates(rounds)
     probabilities = np.zeros(problem.network.nodes)
     probabilities[members] = tallies.mean(axis=0)
     rates = problem.dynamics.rates(parameters)

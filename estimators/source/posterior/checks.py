@@ -1,6 +1,7 @@
 """The checks of an answer, each with its sentence."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _LIKELY = 0.5
 _NAMED = 3
 _SET, _LEFT_IN_SET = 0.95, 0.25
 """One observation decides an answer if, without it, the set at the first level holds less than the second."""
+_SHARP = 0.2
+"""If no node has this chance, or the set has most of the cases, there is no answer for one test to decide."""
 _STATES = {EXPOSED: "exposed", INFECTIOUS: "infectious", RECOVERED: "recovered"}
 
 
@@ -91,12 +94,15 @@ def influence(answer: Answer, fresh_rng: Callable[[], np.random.Generator]) -> C
     """Locate again without each of the few observations that are likeliest to decide the answer."""
     inside, problem = answer.credible(_SET), answer.problem
     kind = "report" if len(problem.evidence.reports.nodes) else "test"
-    # Where the set has most of the cases, no other answer could lie outside it.
-    is_narrow = 2 * np.count_nonzero(inside) <= answer.history.reached.sum()
-    for node in _pivotal(answer) if is_narrow else ():
-        other = Answer.to(problem.without(node), fresh_rng())
+    is_sharp = answer.probabilities.max() >= _SHARP and 2 * inside.sum() <= answer.history.reached.sum()
+    for node in _pivotal(answer) if is_sharp else ():
+        rest = problem.without(node)
+        glance = Answer.to(replace(rest, options=rest.options._replace(simulations=0)), fresh_rng())
+        if glance.probabilities[inside].sum() > 2 * _LEFT_IN_SET:
+            continue
+        other = Answer.to(rest, fresh_rng())
         chances = other.probabilities
-        if other.draws.error <= 2 * TOLERANCE and chances[inside].sum() < _LEFT_IN_SET:
+        if chances[inside].sum() < _LEFT_IN_SET:
             best, labels = int(chances.argmax()), problem.network.labels
             return Check(
                 "influence",

@@ -10,9 +10,9 @@ from estimators.source.posterior.problem import Problem
 from estimators.source.posterior.sampler.sweeps import SOURCE
 from estimators.source.posterior.simulation import replay, states_found
 
-_REPLICATES, _TAIL = 400, 0.005
-"""A measure misfits if less than this share of replicates lies at or beyond it. Four measures with two tails
-each then raise at most 4% false alarms, and fewer since the model was fitted to the data."""
+_REPLICATES, _ENOUGH = 400, 2
+"""A measure misfits if fewer than the second number of so many replicates lie at or beyond it. Three measures
+with two tails each then raise at most 3% false alarms, and fewer since the model was fitted to the data."""
 _MEASURES = (
     "{:,.0f} nodes were found reached",
     "{:,.0f} nodes were found recovered",
@@ -22,18 +22,27 @@ _MEASURES = (
 
 
 def worst_misfit(answer: Answer, rng: np.random.Generator) -> str | None:
-    """The first measure that the replicates almost never match, in words."""
+    """The first measure that the replicates almost never match, in words.
+
+    They stop once all are matched (Besag and Clifford 1991), which is mostly after a dozen.
+    """
     problem, evidence = answer.problem, answer.problem.evidence
-    seen = _measures(problem, evidence.is_positive, problem.states == RECOVERED, evidence.reports.high)
-    replicates = np.array([_replicate(answer, rng) for _ in range(_REPLICATES)])
-    for text, value, others in zip(_MEASURES, seen, replicates.T, strict=True):
-        others = others[~np.isnan(others)]
-        is_telling = not math.isnan(value) and len(others) * _TAIL >= 1
-        if is_telling and min(np.mean(others <= value), np.mean(others >= value)) < _TAIL:
+    seen = np.array(
+        _measures(problem, evidence.is_positive, problem.states == RECOVERED, evidence.reports.high)
+    )
+    replicates, beyond = [], np.zeros((2, len(seen)))
+    while (unmatched := (beyond.min(axis=0) < _ENOUGH) & ~np.isnan(seen)).any() and len(
+        replicates
+    ) < _REPLICATES:
+        replicates.append(measures := np.array(_replicate(answer, rng)))
+        beyond += [measures <= seen, measures >= seen]
+    for place in np.flatnonzero(unmatched):
+        others = np.array([measures[place] for measures in replicates if not math.isnan(measures[place])])
+        if 2 * len(others) >= _REPLICATES:
             low, high = (
                 f"{round(end, 2):,g}" for end in np.quantile(others, [0.025, 0.975], method="nearest")
             )
-            return f"{text.format(value)}, where its own outbreaks give {low} to {high}"
+            return f"{_MEASURES[place].format(seen[place])}, where its own outbreaks give {low} to {high}"
     return None
 
 

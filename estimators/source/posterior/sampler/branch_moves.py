@@ -12,6 +12,7 @@ import numpy as np
 from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import Chain, Scratch, below, uniform
 from estimators.source.posterior.sampler.density import retime, settle
+from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.tree import any_share, link_from, log_share_density, turn_link
 
 _STAYS, _BRANCH, _TRUNK = range(3)
@@ -20,6 +21,7 @@ _STAYS, _BRANCH, _TRUNK = range(3)
 @called
 def stretch_branch(chain: Chain, scratch: Scratch) -> None:
     """Give a child of a source another time, or make it the source."""
+    keep_apart()
     model, nodes, start = chain.model, chain.nodes, chain.model.start
     pivot = start + (model.horizon - start) * min(2 * uniform(model), 1.0)
     place, reroots = below(model, model.sources), uniform(model) < 0.5
@@ -44,7 +46,7 @@ def stretch_branch(chain: Chain, scratch: Scratch) -> None:
         if node.side == _BRANCH or (reroots and node.side == _TRUNK):
             factor = of_branch if node.side == _BRANCH else of_trunk
             retime(chain, node, start if node.is_source else pivot - factor * (pivot - node.time))
-    if settle(chain, scratch, True, log_ratio) and reroots:
+    if settle(chain, scratch, log_ratio) and reroots:
         chain.sources[place] = child
 
 

@@ -27,7 +27,7 @@ MODEL = _record(
     "report_margin coupling pace all_candidates saved_density",
     index="candidates movable sources delay_first delay_last latent_first latent_last infectious_first "
     "infectious_last slots_first slots_last",
-    flag="in_steps timed is_directed is_plain start_is_free",
+    flag="in_steps timed is_directed is_plain has_tree start_is_free",
     others=[
         ("key", np.uint64),
         ("counter", np.uint64),
@@ -37,6 +37,7 @@ MODEL = _record(
 )
 """A parameter with a centre of 0 is known. Nodes up to `candidates` may be sources, and those from `movable`
 on were never reached. Each `first` and `last` bound the rows of a curve, and are equal if there is none.
+While it `has_tree`, the density counts only the link from each node's parent.
 `is_plain` says that a link's hazard is constant, and `pace` is a rough time between the first cases."""
 
 NODE = _record(

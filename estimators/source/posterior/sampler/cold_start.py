@@ -37,7 +37,7 @@ def cold_start(chain: Chain, queue: np.ndarray) -> int:
             retime(chain, node, math.inf)
         for place in range(node.out_first, node.out_last):
             nodes[chain.links[place].other].reached_neighbours += node.time < math.inf
-    log_density(chain, False)
+    log_density(chain)
     orphans = 0
     for index in range(model.movable):
         orphans += is_caught(nodes[index]) and nodes[index].pressure == 0

@@ -13,13 +13,16 @@ from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import NOISE, Chain, Course
 from estimators.source.posterior.sampler.curves import X, first_knot_from, height_and_slope, inverse
 from estimators.source.posterior.sampler.hazards import nominal_recovery
+from estimators.source.posterior.sampler.outline import keep_apart
 
 
 @borrowing
 def course_at(
     chain: Chain, node: Any, time: float, latent_draw: float, period_draw: float, is_source: bool
 ) -> Course:
-    return _course_at(chain.model, chain.tests, chain.curves, node, time, latent_draw, period_draw, is_source)
+    return _course_at(
+        chain.model, chain.tests, chain.curves, node, time, latent_draw, period_draw, np.bool_(is_source)
+    )
 
 
 @called
@@ -33,6 +36,7 @@ def _course_at(
     period_draw: float,
     is_source: bool,
 ) -> Course:
+    keep_apart()
     horizon, weight = model.horizon, node.prior if is_source else 0.0
     onset_low = recovery_low = -math.inf
     onset_high = recovery_high = math.inf
@@ -102,6 +106,7 @@ def _period(
 @called
 def timely_report(model: Any, node: Any, time: float) -> float:
     """The density of a node's report, and of its date not being wrong. The timing error is Laplace's."""
+    keep_apart()
     if time == math.inf:
         return 0.0
     time, noise = np.ceil(time) if model.in_steps else time, model.least_noise + model.parameters[NOISE]

@@ -22,6 +22,7 @@ from estimators.source.posterior.sampler.chain import (
 )
 from estimators.source.posterior.sampler.course import course_at
 from estimators.source.posterior.sampler.hazards import coupled_infection, infection, stifling, transmission
+from estimators.source.posterior.sampler.outline import keep_apart
 
 _FLOAT_RANGE = 1e100
 """Factors are multiplied until they pass this, since a logarithm costs as much as ten links."""
@@ -45,10 +46,11 @@ def _times(logs: float, product: float, factor: float) -> tuple[float, float]:
 
 
 @called
-def log_density(chain: Chain, by_tree: bool) -> float:
-    """Of the whole history, whose pressures it renews. `by_tree` counts only each node's `parent_link`."""
+def log_density(chain: Chain) -> float:
+    """Of the whole history, whose pressures it renews."""
+    keep_apart()
     model, nodes = chain.model, chain.nodes
-    logs = _infections(chain, by_tree, True) if _is_simple(model) else _infections(chain, by_tree, False)
+    logs = _infections(chain, True) if _is_simple(model) else _infections(chain, False)
     if model.parameters[STIFLING]:
         for index in range(model.movable):
             logs += stifling(chain, nodes[index], nodes[index].ready, nodes[index].recovery)
@@ -61,7 +63,7 @@ def _is_simple(model: Any) -> bool:
 
 
 @borrowing
-def _infections(chain: Chain, by_tree: bool, is_simple: bool) -> float:
+def _infections(chain: Chain, is_simple: bool) -> float:
     model, nodes = chain.model, chain.nodes
     logs, product, outside = 0.0, 1.0, import_hazard(model)
     for index in range(len(nodes)):
@@ -72,8 +74,8 @@ def _infections(chain: Chain, by_tree: bool, is_simple: bool) -> float:
             exposure, node.pressure = infection(chain, node, node.time, is_simple)
         logs += node.weight - exposure
         if is_caught(node):
-            hazard = outside if by_tree else outside + node.pressure
-            if by_tree and node.parent != index:
+            hazard = outside if model.has_tree else outside + node.pressure
+            if model.has_tree and node.parent != index:
                 tail, link = nodes[node.parent], chain.links[node.parent_link]
                 hazard = transmission(chain, link, tail.ready, tail.stop, node.time, is_simple)[1]
             logs, product = _times(logs, product, hazard)
@@ -81,16 +83,18 @@ def _infections(chain: Chain, by_tree: bool, is_simple: bool) -> float:
 
 
 @called
-def save(chain: Chain, scratch: Scratch, by_tree: bool) -> None:
+def save(chain: Chain, scratch: Scratch) -> None:
     """Before moves that end in `settle`."""
-    chain.model.saved_density = log_density(chain, by_tree)
+    keep_apart()
+    chain.model.saved_density = log_density(chain)
     _copy(chain.nodes, scratch.saved)
 
 
 @called
-def settle(chain: Chain, scratch: Scratch, by_tree: bool, log_ratio: float) -> bool:
+def settle(chain: Chain, scratch: Scratch, log_ratio: float) -> bool:
     """Accept the nodes as they now are, or put the saved ones back. `log_ratio` is that of the proposals."""
-    model, after = chain.model, log_density(chain, by_tree)
+    keep_apart()
+    model, after = chain.model, log_density(chain)
     if not accepts(model, after - model.saved_density + log_ratio):
         _copy(scratch.saved, chain.nodes)
         return False
@@ -114,6 +118,7 @@ def retime(chain: Chain, node: Any, time: float) -> None:
 @called
 def gain(chain: Chain, node: Any, new: Course) -> tuple[float, float]:
     """What the log density would gain by this course of a node, and the node's pressure then."""
+    keep_apart()
     model = chain.model
     if new.weight == -math.inf:
         return -math.inf, 0.0
@@ -152,6 +157,7 @@ def _pair_gain(chain: Chain, node: Any, new: Course, is_plain: bool) -> tuple[fl
 
 @called
 def _stifling_gain(chain: Chain, node: Any, new: Course) -> float:
+    keep_apart()
     model, old = chain.model, node.ready
     logs = stifling(chain, node, new.ready, new.recovery) - stifling(chain, node, old, node.recovery)
     for place in range(node.out_first, node.out_last):
@@ -171,6 +177,7 @@ def _stifling_gain(chain: Chain, node: Any, new: Course) -> float:
 @called
 def _coupled_gain(chain: Chain, node: Any, new: Course) -> float:
     """Coupling is not a sum over pairs, so the factors of the node and its neighbours are found anew."""
+    keep_apart()
     old, logs = course_of(node), 0.0
     for sign, course in ((1.0, new), (-1.0, old)):
         set_course(node, course)
@@ -182,6 +189,7 @@ def _coupled_gain(chain: Chain, node: Any, new: Course) -> float:
 
 @called
 def _coupled_factor(chain: Chain, node: Any) -> float:
+    keep_apart()
     exposure, pressure = coupled_infection(chain, node, node.time)
     logs = node.weight - exposure + stifling(chain, node, node.ready, node.recovery)
     return logs + math.log(import_hazard(chain.model) + pressure) if is_caught(node) else logs
@@ -190,6 +198,7 @@ def _coupled_factor(chain: Chain, node: Any) -> float:
 @called
 def commit(chain: Chain, node: Any, new: Course, pressure: float) -> None:
     """Give a node this course and pressure, and bring its neighbours up to date."""
+    keep_apart()
     change, is_plain = np.int64(new.time < math.inf) - np.int64(node.time < math.inf), chain.model.is_plain
     for place in range(node.out_first, node.out_last):
         link = chain.links[place]

@@ -8,6 +8,7 @@ import numpy as np
 from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import RECOVERY, STIFLING, TRANSMISSION, Chain
 from estimators.source.posterior.sampler.curves import height_and_slope, inverse
+from estimators.source.posterior.sampler.outline import keep_apart
 
 SUREST = 1 - 1e-9
 """The highest chance in a step, so that its hazard is finite."""
@@ -35,6 +36,7 @@ def transmission(
 def _curved_transmission(
     model: Any, curves: np.ndarray, link: Any, ready: float, end: float
 ) -> tuple[float, float]:
+    keep_apart()
     contact, depth = end - ready, 1.0
     if model.timed:
         contact, depth = height_and_slope(curves, link.first, link.last, end)
@@ -74,6 +76,7 @@ def infection(chain: Chain, node: Any, time: float, is_plain: bool) -> tuple[flo
 @called
 def coupled_infection(chain: Chain, node: Any, time: float) -> tuple[float, float]:
     """`infection` when each further neighbour that knows adds to β. It goes from one change to the next."""
+    keep_apart()
     model, exposure, pressure = chain.model, 0.0, 0.0
     now, end = model.start, min(time, model.horizon)
     while now < end:
@@ -100,6 +103,7 @@ def nominal_recovery(model: Any, node: Any) -> float:
 @called
 def stifling(chain: Chain, node: Any, ready: float, recovery: float) -> float:
     """The log of a recovery's density under the neighbours that do stifle, over that at `nominal_recovery`."""
+    keep_apart()
     model = chain.model
     end, knowing, exposure = min(recovery, model.horizon), 0, 0.0
     if ready >= end:

@@ -9,6 +9,7 @@ from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import Chain, accepts, any_scale, below, uniform
 from estimators.source.posterior.sampler.course import course_at
 from estimators.source.posterior.sampler.density import commit, gain
+from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.priors import log_odds_of_another
 from estimators.source.posterior.sampler.proposals import any_time, boost_of, first_transmission, log_proposal
 
@@ -20,6 +21,7 @@ _WALKS = 0.9
 @called
 def move_node(chain: Chain, node: Any) -> None:
     """Propose another time for a node, and half the time other periods too."""
+    keep_apart()
     model, time, log_ratio = chain.model, node.time, 0.0
     latent_draw, period_draw = node.latent_draw, node.period_draw
     if node.is_source or uniform(model) < 0.5:
@@ -48,6 +50,7 @@ def move_node(chain: Chain, node: Any) -> None:
 @called
 def toggle_source(chain: Chain) -> None:
     """Make a candidate a further source, or a source an ordinary node: a reversible jump."""
+    keep_apart()
     model, count = chain.model, np.int64(chain.model.sources)
     is_birth = uniform(model) < 0.5
     place = count if is_birth else np.int64(below(model, count))
@@ -55,7 +58,7 @@ def toggle_source(chain: Chain) -> None:
     node = chain.nodes[index]
     if node.is_source if is_birth else count == 1:
         return
-    fewer, boost = count if is_birth else count - 1, boost_of(chain, node, False)
+    fewer, boost = count if is_birth else count - 1, boost_of(chain, node, np.bool_(False))
     time = node.time if is_birth else first_transmission(chain, node, boost)
     log_ratio = log_odds_of_another(fewer, model.all_candidates) + log_proposal(chain, node, boost, time)
     log_ratio += math.log(model.candidates / (fewer + 1))

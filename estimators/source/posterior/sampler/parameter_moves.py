@@ -16,6 +16,7 @@ from estimators.source.posterior.sampler.chain import (
     uniform,
 )
 from estimators.source.posterior.sampler.density import is_caught, retime, settle
+from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.priors import log_parameter_prior, log_start_prior
 
 _OCTAVES, _WIDEST = 6, 3.0
@@ -25,6 +26,7 @@ _OCTAVES, _WIDEST = 6, 3.0
 @called
 def move_parameter(chain: Chain, scratch: Scratch, which: int) -> None:
     """A random walk of its logarithm."""
+    keep_apart()
     model, old, centre = chain.model, chain.model.parameters[which], chain.model.centres[which]
     new = old * math.exp(_WIDEST * (2 * uniform(model) - 1) * any_scale(model, _OCTAVES))
     model.parameters[which] = new
@@ -33,13 +35,14 @@ def move_parameter(chain: Chain, scratch: Scratch, which: int) -> None:
             node = chain.nodes[index]
             if node.report_high < math.inf if which == NOISE else node.time < math.inf:
                 retime(chain, node, node.time)
-    if not settle(chain, scratch, False, log_parameter_prior(new, centre) - log_parameter_prior(old, centre)):
+    if not settle(chain, scratch, log_parameter_prior(new, centre) - log_parameter_prior(old, centre)):
         model.parameters[which] = old
 
 
 @called
 def move_start(chain: Chain, scratch: Scratch, moves_all: bool) -> None:
     """Shift the sources, alone or with all other cases."""
+    keep_apart()
     model, old = chain.model, chain.model.start
     cauchy = math.tan(math.pi * (uniform(model) - 0.5))
     shift = model.pace * cauchy * any_scale(model, 2 * _OCTAVES if model.timed else _OCTAVES)
@@ -53,13 +56,14 @@ def move_start(chain: Chain, scratch: Scratch, moves_all: bool) -> None:
         node = chain.nodes[index]
         if node.is_source or (moves_all and node.time < math.inf):
             retime(chain, node, node.time + shift)
-    if not settle(chain, scratch, False, log_start_prior(model, old + shift) - log_start_prior(model, old)):
+    if not settle(chain, scratch, log_start_prior(model, old + shift) - log_start_prior(model, old)):
         model.start = old
 
 
 @called
 def stretch_time(chain: Chain, scratch: Scratch) -> None:
     """Stretch all times about the horizon, and half the time slow the unknown rates to match."""
+    keep_apart()
     model, old, horizon = chain.model, chain.model.start, chain.model.horizon
     factor = math.exp((2 * uniform(model) - 1) * any_scale(model, _OCTAVES))
     rates, slows = (model.parameters[TRANSMISSION], model.parameters[RECOVERY]), uniform(model) < 0.5
@@ -76,5 +80,5 @@ def stretch_time(chain: Chain, scratch: Scratch) -> None:
         if node.time < math.inf:
             retime(chain, node, horizon - factor * (horizon - node.time))
             stretched += not node.is_source
-    if not settle(chain, scratch, False, log_ratio + stretched * math.log(factor)):
+    if not settle(chain, scratch, log_ratio + stretched * math.log(factor)):
         model.start, (model.parameters[TRANSMISSION], model.parameters[RECOVERY]) = old, rates

@@ -13,12 +13,14 @@ import numpy as np
 from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import Chain, Scratch, below, uniform
 from estimators.source.posterior.sampler.density import retime, settle
+from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.tree import any_share, link_from, log_share_density, turn_link
 
 
 @called
 def reverse_path(chain: Chain, scratch: Scratch) -> None:
     """The path's times are those it had in the opposite order, or else are drawn around one that stays."""
+    keep_apart()
     model, nodes, path = chain.model, chain.nodes, scratch.path
     last, log_ratio = _path_to_source(chain, path, below(model, model.candidates)), 0.0
     if last == 0:
@@ -44,7 +46,7 @@ def reverse_path(chain: Chain, scratch: Scratch) -> None:
         if place:
             turn_link(chain, path[place], path[place - 1])
         retime(chain, nodes[path[place]], scratch.times[place])
-    if settle(chain, scratch, True, log_ratio):
+    if settle(chain, scratch, log_ratio):
         for place in range(model.sources):
             if chain.sources[place] == path[last]:
                 chain.sources[place] = path[0]

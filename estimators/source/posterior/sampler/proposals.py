@@ -9,6 +9,7 @@ from typing import Any
 from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import Chain, uniform
 from estimators.source.posterior.sampler.hazards import infection, transmission_time
+from estimators.source.posterior.sampler.outline import keep_apart
 
 _SCALED_EXPOSURE = 2.0
 """Scaled hazards add up to this. They then miss one time in seven, and still reach the late contacts."""
@@ -19,6 +20,7 @@ _ANY_TIME = 0.02
 @called
 def boost_of(chain: Chain, node: Any, is_broad: bool) -> float:
     """The factor on the hazards. It is below 1 only if the proposal `is_broad`."""
+    keep_apart()
     exposure = infection(chain, node, math.inf, chain.model.is_plain)[0] if node.is_expected else 0.0
     return _SCALED_EXPOSURE / exposure if 0 < exposure and (is_broad or exposure < _SCALED_EXPOSURE) else 1.0
 
@@ -30,6 +32,7 @@ def any_time(model: Any) -> float:
 
 @called
 def first_transmission(chain: Chain, node: Any, boost: float) -> float:
+    keep_apart()
     model, first = chain.model, math.inf
     if uniform(model) < _ANY_TIME:
         return any_time(model)
@@ -45,6 +48,7 @@ def first_transmission(chain: Chain, node: Any, boost: float) -> float:
 @called
 def log_proposal(chain: Chain, node: Any, boost: float, time: float) -> float:
     """The log density with which `first_transmission` gives this time, or its log chance of inf."""
+    keep_apart()
     exposure, pressure = infection(chain, node, time, chain.model.is_plain)
     if time == math.inf:
         return math.log(1 - _ANY_TIME) - boost * exposure

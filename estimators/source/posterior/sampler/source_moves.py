@@ -9,6 +9,7 @@ from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import Chain, accepts, any_scale, below, course_of, uniform
 from estimators.source.posterior.sampler.course import course_at
 from estimators.source.posterior.sampler.density import commit, gain
+from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.priors import log_start_prior
 from estimators.source.posterior.sampler.proposals import boost_of, first_transmission, log_proposal
 from estimators.source.posterior.sampler.tree import link_from
@@ -19,6 +20,7 @@ _OCTAVES = 8
 @called
 def replace_source(chain: Chain) -> None:
     """A candidate becomes a source. The old one takes its time, or is infected anew."""
+    keep_apart()
     model = chain.model
     place = below(model, model.sources)
     index, log_ratio = _nearby_candidate(chain, chain.sources[place])
@@ -61,6 +63,7 @@ def _hand_over(
 
     `redraws_heir` says that the reverse move would propose the heir's time.
     """
+    keep_apart()
     model, before, pressure_before, start_before = (
         chain.model,
         course_of(heir),
@@ -92,6 +95,7 @@ def _hand_over(
 @called
 def move_root(chain: Chain) -> None:
     """With one source and an unknown start: put a neighbour before the source, or drop the source."""
+    keep_apart()
     model = chain.model
     if model.sources != 1:
         return

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estimators.jit import borrowing, called
+from estimators.jit import called, inlined
 from estimators.source.posterior.sampler.branch_moves import stretch_branch
 from estimators.source.posterior.sampler.chain import (
     IMPORTS,
@@ -64,14 +64,14 @@ def run(chain: Chain, scratch: Scratch, plan: Plan, spacing: int, trace: Trace) 
         _record(chain, trace, row)
 
 
-@borrowing
+@inlined
 def _move_nodes(chain: Chain, is_thorough: bool) -> None:
     for index in range(chain.model.movable):
         if is_thorough or not is_remote(chain.nodes[index]):
             move_node(chain, chain.nodes[index])
 
 
-@borrowing
+@inlined
 def _move_sources(chain: Chain, plan: Plan, tally: np.ndarray) -> None:
     for _ in range(plan.toggles):
         toggle_source(chain)
@@ -83,20 +83,22 @@ def _move_sources(chain: Chain, plan: Plan, tally: np.ndarray) -> None:
         count_sources(chain, tally)
 
 
-@borrowing
+@inlined
 def _move_tree(chain: Chain, scratch: Scratch, plan: Plan, tally: np.ndarray) -> None:
     if plan.reversals + plan.stretches:
         draw_tree(chain)
-        save(chain, scratch, True)
+        chain.model.has_tree = True
+        save(chain, scratch)
     for move in range(plan.reversals + plan.stretches):
         if move < plan.reversals:
             reverse_path(chain, scratch)
         else:
             stretch_branch(chain, scratch)
         count_sources(chain, tally)
+    chain.model.has_tree = False
 
 
-@borrowing
+@inlined
 def _move_parameters(chain: Chain, scratch: Scratch, is_thorough: bool) -> None:
     """It also clears the rounding that has built up in the pressures."""
     model, free = chain.model, 0
@@ -104,7 +106,7 @@ def _move_parameters(chain: Chain, scratch: Scratch, is_thorough: bool) -> None:
         free += model.centres[which] > 0 and which != IMPORTS
     if not (free or is_thorough or model.start_is_free):
         return
-    save(chain, scratch, False)
+    save(chain, scratch)
     for which in range(PARAMETERS):
         if model.centres[which] and (is_thorough or which != IMPORTS):
             move_parameter(chain, scratch, which)
@@ -115,11 +117,11 @@ def _move_parameters(chain: Chain, scratch: Scratch, is_thorough: bool) -> None:
             stretch_time(chain, scratch)
 
 
-@borrowing
+@inlined
 def _record(chain: Chain, trace: Trace, row: int) -> None:
     model = chain.model
     if model.coupling:
-        log_density(chain, False)
+        log_density(chain)
     outside, wrong = import_hazard(model), model.wrong_date * model.wrong_density
     for index in range(model.movable):
         node = chain.nodes[index]

@@ -9,11 +9,13 @@ from estimators.jit import borrowing, called
 from estimators.source.posterior.sampler.chain import Chain, uniform
 from estimators.source.posterior.sampler.density import import_hazard, is_caught
 from estimators.source.posterior.sampler.hazards import transmission
+from estimators.source.posterior.sampler.outline import keep_apart
 
 
 @called
 def draw_tree(chain: Chain) -> None:
     """Parents in proportion to their hazards. A source, an import and a node not reached are their own."""
+    keep_apart()
     model, nodes = chain.model, chain.nodes
     for index in range(len(nodes)):
         node = nodes[index]
