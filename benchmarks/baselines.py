@@ -2,8 +2,8 @@
 
     python -m benchmarks.baselines [PYTHON]
 
-PYTHON is an interpreter that has the peers: pip install nsdlib cdlib netcenlib six torch scikit-learn, and
-GraphSL with --no-deps. Without it, only ours are timed.
+PYTHON is an interpreter that has the peers: pip install nsdlib cdlib netcenlib six ndlib torch scikit-learn,
+and GraphSL with --no-deps. Without it, only ours are timed.
 """
 
 import functools
@@ -73,7 +73,7 @@ def beside_peers(interpreter: str | None) -> list[list[str]]:
                 text=True,
                 check=True,
             )
-            peers = json.loads(run.stdout)
+            peers = json.loads(run.stdout.splitlines()[-1])
         call = functools.partial(locate, network, snapshot_of(network, infected))
         names = ("jordan", "netsleuth", "lpsi", "rumour-centrality")
         for name, ours in side_by_side(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from raysim import BarabasiAlbert, BurstyContacts, Epidemic, simulate
+from raysim import BarabasiAlbert, BurstyContacts, Epidemic, read_contacts, simulate
 from raysim.spreading.hidden_examples import twitter_example
 
 HERE = Path(__file__).parent
@@ -27,6 +27,11 @@ slots = (
 )
 record = pd.DataFrame({"t": (20 * slots["start"]).astype(int), "i": slots["i"], "j": slots["j"]})
 record.to_csv(HERE / "contacts.csv", index=False)
+
+# Who among them had been reached after two hours, by an epidemic that node 9 brought in at time 1000.
+office = simulate(read_contacts(HERE / "contacts.csv", duration=20), rate=0.05, source=9, start=1000, seed=3)
+reached = pd.Series(office.states(7200), name="state").map({"S": "no", "I": "yes"})
+reached.rename_axis("node").to_csv(HERE / "office.csv")
 
 # Four stories that pass among four hidden groups of people.
 people = twitter_example(np.random.default_rng(1), people=3000)

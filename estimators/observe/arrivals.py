@@ -10,7 +10,7 @@ import numpy as np
 
 from estimators.errors import InputError
 from estimators.graph.network import Network
-from estimators.observe.record import Record, is_missing, plain_numbers, times_of
+from estimators.observe.record import Record, in_range, is_missing, times_of
 from estimators.observe.snapshot import state_of
 from estimators.time_axis import NUMBERS, TimeAxis
 
@@ -38,7 +38,7 @@ class Arrivals(Record, Mapping[Hashable, float]):
     """For each observer, the first time at which it may have been reached. None if all times are exact."""
 
     def __init__(self, by_label: Any, times: TimeAxis = NUMBERS) -> None:
-        if isinstance(by_label, dict | Mapping):
+        if type(by_label) is dict or isinstance(by_label, Mapping):
             values = list(by_label.values())
         elif not hasattr(by_label, "keys") or hasattr(by_label, "columns"):
             raise InputError(
@@ -50,7 +50,7 @@ class Arrivals(Record, Mapping[Hashable, float]):
             values = list(by_label)
         self._labels, self.times = list(by_label.keys()), times
         if _PLAIN.issuperset(map(type, values)):
-            self._numbers = plain_numbers(values, _NAME)
+            self._numbers = in_range(np.array(values, np.float64), _NAME)
         else:
             self._read(values)
 
@@ -89,7 +89,7 @@ class Arrivals(Record, Mapping[Hashable, float]):
     @property
     def reference(self) -> float:
         """The first report's time."""
-        return float(np.fmin.reduce(self._numbers, initial=math.inf))
+        return float(np.fmin.reduce(self._numbers)) if self._labels else math.nan
 
     def on(self, network: Network) -> tuple[np.ndarray, np.ndarray]:
         """The observers' indices, rising, and their times."""

@@ -14,6 +14,8 @@ from estimators.time_axis import DATES, DURATIONS, TimeAxis
 _MEND = "give all numbers or all dates, and None for never"
 _LARGEST = 1e100
 _PARTS_OF_A_DAY = (1, 24, 1440, 86_400, 86_400_000)
+_MOST_DAYS = 100_000
+"""From the origin. pandas has no longer durations, and a start that the data leave open may lie beyond."""
 _DIGITS = 3
 """Of a time that is worked out, when the data's own are finer still."""
 
@@ -92,6 +94,8 @@ class Record:
         return 1 / parts[-1]
 
     def _on_grid(self, times: Any, grid: float, towards: Callable[[Any], Any]) -> Any:
+        if self.origin is not None:
+            times = np.clip(times, -_MOST_DAYS, max(_MOST_DAYS, self.latest))
         return towards(np.round((times + self._since_midnight) / grid, 6)) * grid - self._since_midnight + 0.0
 
 
@@ -107,20 +111,20 @@ def times_of(values: Sequence[Any], axis: TimeAxis, name: str) -> tuple[TimeAxis
         column = pd.Series(values, dtype=object)
         axis = TimeAxis.of(column.to_frame())
         return axis, axis.numbers(column, name)
-    return axis, plain_numbers([None if is_missing(value) else value for value in values], name)
-
-
-def plain_numbers(values: Sequence[Any], name: str) -> np.ndarray:
-    """As floats, with NaN for None and for inf."""
     try:
-        given = np.array(values)
+        given = np.array([None if is_missing(value) else value for value in values])
         # Durations would turn into counts of a unit that the user never chose.
         if given.ndim != 1 or given.dtype.kind in "mM":
             raise TypeError
         times = given.astype(np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{name} is not a number; {_MEND}") from None
-    if _largest(times) > _LARGEST:
+    return axis, in_range(times, name)
+
+
+def in_range(times: np.ndarray, name: str) -> np.ndarray:
+    """The same array, with NaN for inf."""
+    if np.count_nonzero(np.abs(times) > _LARGEST):
         times[times == np.inf] = np.nan
         if _largest(times) > _LARGEST:
             raise InputError(f"{name} is beyond ±1e100; give finite numbers, and None for never")

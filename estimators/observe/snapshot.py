@@ -13,7 +13,7 @@ from estimators.errors import InputError, check_probability
 from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
 from estimators.observe.record import Record, is_missing, times_of
-from estimators.time_axis import DURATIONS, NUMBERS
+from estimators.time_axis import DURATIONS, NUMBERS, TimeAxis
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,8 +79,8 @@ class Snapshot(Record):
         known is whether a node was ever reached, True or False, 1 or 0, "yes" or "no". A node that is absent
         or has None was not seen. A DataFrame with the columns node, state and perhaps time may test a node
         several times.
-    age: from the start of the outbreak to the latest test, if that is known. With dates it is in days, or a
-        timedelta.
+    age: from the start of the outbreak to the latest test, if that is known. With dates it is in days, and a
+        timedelta or text such as "6h" is turned into days.
     time: when the states were seen, as a number or a date: one for all, or a dict or a Series by label.
         On timed contacts it is on their clock, and by default the end of the record.
     false_positives: the chance that a node which was never reached is reported as reached.
@@ -109,7 +109,7 @@ class Snapshot(Record):
             self.times, self._numbers = times_of([moments[row] for row in seen], NUMBERS, "a time of test")
             for row in np.flatnonzero(np.isnan(self._numbers)):
                 raise InputError(f"node {self.labels[row]!r} has a state but no time; give every test one")
-        self.age = None if age is None else self._duration(age)
+        self._given_age, self.age = age, self._duration(age)
         self.false_positives, self.false_negatives = check_false_results(false_positives, false_negatives)
 
     def __repr__(self) -> str:
@@ -141,6 +141,7 @@ class Snapshot(Record):
         timed = copy.copy(self)
         timed.times, timed._numbers = contacts.axis, np.full(len(self.labels), contacts.last)
         timed.has_times = True
+        timed.age = timed._duration(self._given_age)
         return timed
 
     def on(self, network: Network, step: float = 1.0) -> Tests:
@@ -157,10 +158,14 @@ class Snapshot(Record):
             self.false_negatives,
         )
 
-    def _duration(self, age: Any) -> float:
+    def _duration(self, age: Any) -> float | None:
         if isinstance(age, DURATIONS) and self.origin is None and self.has_times:
             raise InputError(f"age is {age}, but the times are plain numbers; give it in their unit")
-        return self.times.duration(age, "age")
+        if isinstance(age, str) and not self.has_times:
+            import pandas as pd
+
+            return TimeAxis(pd.Timestamp(0)).duration(age, "age")  # as with any dates
+        return None if age is None else self.times.duration(age, "age")
 
 
 def state_of(value: Any) -> int | None:

@@ -43,7 +43,7 @@ class Assumption(NamedTuple):
         return network.weights if self.example is None else self.example.weights_on(network)
 
     def knowledge(self, network: Network, draws: SharedDraws) -> Knowledge:
-        known = Knowledge() if self.process is None else self.process.knowledge(network, draws)
+        known = _UNKNOWN if self.process is None else self.process.knowledge(network, draws)
         if not isinstance(self.told, Recipe):
             return known
         gamma = self.told.settings.get("gamma")
@@ -75,7 +75,8 @@ def assume(graph: Any, process: Any, settings: dict[str, Any]) -> tuple[Network,
     else:
         network = (graph if isinstance(graph, Network) else as_network(graph)).unweighted
     if assumption.example is not None:
-        network_for(assumption.example, network)
+        assumption.example.check_labels(network)
+        assumption.example.check_network(network)
     return network, assumption
 
 
@@ -98,4 +99,5 @@ def _partly_known(kind: Any, /, **settings: Any) -> Assumption:
 
 
 _remembered = functools.lru_cache(maxsize=4096, typed=True)(_partly_known)
+_UNKNOWN = Knowledge()
 _NOTHING = Assumption(None, None, None)

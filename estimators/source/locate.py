@@ -73,7 +73,8 @@ def locate(
     sources: how many there are, if that is known.
     step: the length of time to which the rates refer; with dates, in days or as a timedelta.
     nearest_observers: how many reports `gmla` uses.
-    simulations: how many outbreaks calibrate the sets: 100 or more, or 0 for none.
+    simulations: how many outbreaks calibrate `arrival`, or the sweeps of each of `posterior`'s chains: 100
+        or more, or 0 for no calibration.
     settings: the process's, by name. `weighted` says whether to use the edges' weights. By default they are
         used on a `Network` that was given weights, and a method that cannot use them refuses. `lptv`, `gmla`
         and your own function get them only if asked.
@@ -86,9 +87,8 @@ def locate(
     """
     is_snapshot = isinstance(arrivals, Snapshot)
     named = None if method is None else find_method(method, is_snapshot=is_snapshot)
-    settings = (
-        {name: value for name, value in settings.items() if value is not None} if settings else settings
-    )
+    if settings:
+        settings = {name: value for name, value in settings.items() if value is not None}
     is_asked = process is not None or "weighted" in settings or isinstance(settings.get("beta"), str)
     if named and named.weights_only_if_asked and not is_asked:
         settings["weighted"] = False
@@ -198,7 +198,10 @@ def _observed(case: Case, locator: Method, options: Options) -> tuple[Observed, 
         shared["earliest"] = (earliest[None] - first) / step
     if isinstance(network, Contacts) and locator.uses_process:
         shared["first_reports"] = np.array([record.reference_on(network)])
-    return Observations(observers=observers, times=(times[None] - first) / step, **shared), record.reached
+    times = times[None] - first
+    return Observations(
+        observers=observers, times=times if step == 1 else times / step, **shared
+    ), record.reached
 
 
 def _has_no_candidate(seen: Observed | None) -> bool:

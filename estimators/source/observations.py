@@ -1,5 +1,6 @@
 """What a locator is given, and what it returns."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeVar
@@ -44,7 +45,7 @@ class Observed:
     """(nodes,): numbers in proportion to each node's chance of being a source beforehand. None if equal."""
     options: Sequence[Options] = ()
     """The locator's own settings, for each outbreak."""
-    fresh_rng: Callable[[], np.random.Generator] = field(default=lambda: np.random.default_rng(0))
+    fresh_rng: Callable[[], np.random.Generator] = field(default=functools.partial(np.random.default_rng, 0))
     """For a locator that draws. Each call gives a generator at the start of the same stream."""
     _done: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -50,7 +50,7 @@ def draw_times(axes: Axes, location: Location, candidate: int) -> None:
     suspect = np.isin(observers, network.positions(location.suspects)) & heard
     if suspect.any():
         axes.scatter(across[suspect], shown(times[suspect]), **SUSPECT)
-    for row in np.flatnonzero(suspect)[:_NAMED_SUSPECTS]:
+    for row in np.flatnonzero(suspect) if suspect.sum() <= _NAMED_SUSPECTS else ():
         name = shortened(network.labels[observers[row]], 14)
         axes.annotate(name, (across[row], shown(times[row])), (6, 3), textcoords="offset points")
     if location.evidence is not None:
