@@ -11,10 +11,10 @@ from estimators.graph.contacts import Contacts
 from estimators.graph.network import Network
 from estimators.observe.arrivals import Arrivals
 from estimators.observe.snapshot import Snapshot
-from estimators.seeds.cache import SharedDraws
 from estimators.source.assumption import assume
-from estimators.source.location import Case, Evidence, Location
-from estimators.source.method import Method, features_of
+from estimators.source.case import Case
+from estimators.source.location import Evidence, Location
+from estimators.source.method import Method
 from estimators.source.methods import (
     check_features,
     check_nearest_observers,
@@ -32,7 +32,7 @@ from estimators.source.observations import (
     Snapshots,
     default_nearest_observers,
 )
-from estimators.source.prior import is_graded, prior_of
+from estimators.source.prior import prior_of
 from estimators.source.ranking import ranks
 from estimators.source.scoring import Scored, score, unscored
 
@@ -108,7 +108,7 @@ def locate(
         None if sources is None else check_integer("sources", sources, 1, case.candidates),
     )
     name, locator = _chosen(method, named, case, options)
-    observed, reports = _observed(case, locator, options)
+    observed, reports = case.observed(locator, options), record.reached
     scored = (
         score(locator, observed) if reports >= locator.fewest_reports else unscored(network.nodes, case.prior)
     )
@@ -152,15 +152,9 @@ def _completed(snapshot: Snapshot, network: Network) -> Snapshot:
 
 def _chosen(method: Any, locator: Method | None, case: Case, options: Options) -> tuple[str, Method]:
     """The method's name and the method, once it is known to take this case."""
-    network, record, _, prior, assumption = case
-    is_snapshot = isinstance(record, Snapshot)
-    features = features_of(network, is_snapshot=is_snapshot)
-    if is_weighted := network.weights is not None and assumption.weights_on(network) is not None:
-        features.append("weights")
-    if prior is not None and is_graded(prior):
-        features.append("prior")
-    if options.sources and options.sources > 1:
-        features.append("sources")
+    network, record, _, _, assumption = case
+    features = case.features(options)
+    is_weighted, is_snapshot = "weights" in features, "snapshot" in features
     if locator is None:
         method = default_method(features, network.nodes * record.reached / max(len(record), 1))
         locator = find_method(method)
@@ -177,31 +171,6 @@ def _chosen(method: Any, locator: Method | None, case: Case, options: Options) -
     if isinstance(record, Arrivals) and record.earliest is not None and "intervals" not in locator.takes:
         logger.warning("%s needs exact times, so it takes the end of each interval for one.", name)
     return name, locator
-
-
-def _observed(case: Case, locator: Method, options: Options) -> tuple[Observed, int]:
-    """What the locator is given, and the number of nodes that were found reached."""
-    network, record, step, prior, assumption = case
-    shared: dict[str, Any] = {
-        "network": network,
-        "knowledge": [assumption.knowledge(network, SharedDraws(0))],
-        "processes": [assumption.told],
-        "weights": assumption.weights_on(network),
-        "as_chances": assumption.as_chances,
-        "prior": prior,
-        "options": [options],
-    }
-    if isinstance(record, Snapshot):
-        return Snapshots(tests=[record.on(network, step)], **shared), record.reached
-    (observers, times), first = record.on(network), record.reference
-    if "intervals" in locator.takes and (earliest := record.earliest_on(network)) is not None:
-        shared["earliest"] = (earliest[None] - first) / step
-    if isinstance(network, Contacts) and locator.uses_process:
-        shared["first_reports"] = np.array([record.reference_on(network)])
-    times = times[None] - first
-    return Observations(
-        observers=observers, times=times if step == 1 else times / step, **shared
-    ), record.reached
 
 
 def _has_no_candidate(seen: Observed | None) -> bool:

@@ -5,16 +5,14 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estimators.errors import InputError, check_integer, check_probability
-from estimators.graph.network import Network
-from estimators.observe.arrivals import Arrivals
 from estimators.observe.snapshot import Snapshot
 from estimators.source.answer import Check, History, Interval, Posterior
-from estimators.source.assumption import Assumption
+from estimators.source.case import Case
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,20 +20,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 DEFAULT_LEVEL = 0.95
-
-
-class Case(NamedTuple):
-    """What was given to `locate`."""
-
-    network: Network
-    record: Arrivals | Snapshot
-    step: float
-    prior: np.ndarray | None
-    assumption: Assumption
-
-    @property
-    def candidates(self) -> int:
-        return self.network.nodes if self.prior is None else int(np.count_nonzero(self.prior))
 
 
 class Checks(tuple[Check, ...]):

@@ -16,7 +16,8 @@ from estimators.process.conditions import Conditions
 from estimators.process.rumour.model import Rumour
 from estimators.seeds.streams import Streams
 from estimators.source.briefing import Briefing
-from estimators.source.location import Case, Location
+from estimators.source.case import Case
+from estimators.source.location import Location
 from estimators.source.method import features_of
 from estimators.source.methods import (
     check_features,

@@ -136,3 +136,11 @@ def test_contacts_take_the_place_of_a_network(capsys):
     Path("seen.csv").write_text("node,state\na,no\nb,yes\nc,yes\nd,yes\ne,no\n")
     main(["locate", "met.csv", "seen.csv", "--duration", "10", "--rate", "0.2", "--time", "40", "--top", "2"])
     assert {line.split()[-1] for line in capsys.readouterr().out.splitlines()[3:5]} == {"b", "c"}
+
+
+def test_a_failed_check_is_shown_once_in_the_output(capsys, caplog):
+    pd.DataFrame({"node": LABELS, "state": list("IIISSSSSSIII")}).to_csv("seen.csv", index=False)
+    main(["locate", "edges.csv", "seen.csv", "--age", "1", "--rate", "1"])
+    warnings = [line for line in capsys.readouterr().out.splitlines() if line.startswith("Warning: ")]
+    assert warnings
+    assert not any(line.removeprefix("Warning: ") in caplog.text for line in warnings)

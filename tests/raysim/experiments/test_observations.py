@@ -144,3 +144,14 @@ def test_your_own_function_is_a_snapshot_locator(tmp_path):
 def test_a_mistake_is_caught_as_the_sweep_is_defined(fixed, message):
     with pytest.raises(InputError, match=message):
         Sweep(localization, fixed=fixed, realizations=1)
+
+
+def test_with_unknown_rates_arrival_is_blind(tmp_path):
+    told, untold = (
+        [
+            row["rank"]
+            for row, _ in replays(tmp_path / method, ARRIVALS | {"methods": [method], "rates_known": known})
+        ]
+        for method, known in (("arrival-blind", True), ("arrival", False))
+    )
+    assert told == untold
