@@ -8,7 +8,7 @@ import numpy as np
 
 from estimators.source.answer import History, Interval
 from estimators.source.posterior.chains import sample
-from estimators.source.posterior.draws import TOLERANCE, Draws
+from estimators.source.posterior.draws import Draws
 from estimators.source.posterior.problem import Problem
 from estimators.source.posterior.sampler.sweeps import IMPORTED, MISDATED, SOURCE
 from estimators.source.posterior.simulation import approximate
@@ -32,7 +32,7 @@ class Answer:
         """The share of the probability that is spread over all nodes that may have been early."""
         if self.draws.has_converged:
             return _LEAST_WIDENING
-        return min(max(self.draws.error, TOLERANCE), _MOST_WIDENING)
+        return min(self.draws.doubt, _MOST_WIDENING)
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -54,16 +54,16 @@ class Answer:
         return np.bincount(counts)[1:] / len(counts)
 
     def credible(self, level: float) -> np.ndarray:
-        """The chance that a set holds a source is the sum of its nodes', less the sources counted twice."""
+        """Unless the number of sources was given, the set holds that share of all the probability.
+
+        Further sources may stand in for a wrong rate or a missing edge, and must not make the set narrow.
+        """
         probabilities, draws = self.probabilities, self.draws
         order = np.argsort(-probabilities, kind="stable")
         held = np.cumsum(draws.probabilities[order])
-        if len(self.source_counts) > 1:
-            ranks = np.argsort(order)[draws.members]
-            best = np.where(draws.marks & SOURCE, ranks, len(order)).min(axis=1)
-            by_draws = np.cumsum(np.bincount(best, minlength=len(order))) / len(best)
-            share = self.source_counts[0]  # with one source, the probabilities are far less noisy
-            held = share * held / held[-1] + (1 - share) * by_draws
+        if (self.problem.options.sources or 1) > 1:
+            ranks = np.where(draws.marks & SOURCE, np.argsort(order)[draws.members], len(order))
+            held = np.cumsum(np.bincount(ranks.min(axis=1), minlength=len(order)))
         held = (1 - self.widening) * held / held[-1] + self.widening * np.cumsum(self._diffuse[order])
         last = min(int(np.searchsorted(held, level - _ROUNDING)), len(order) - 1)
         return (probabilities >= probabilities[order[last]]) & (probabilities > 0)

@@ -76,18 +76,20 @@ def _unexplained(answer: Answer) -> str | None:
 def second_source(answer: Answer) -> Check:
     if fixed := answer.problem.options.sources:
         return Check("second source", True, f"The number of sources was given as {fixed:,}.")
-    marks = answer.draws.marks
-    roots = np.count_nonzero(marks & (SOURCE | IMPORTED), axis=1)
-    if (chance := float(np.mean(roots > 1))) <= _LIKELY:
+    counts, imports = answer.source_counts, float((answer.draws.marks & IMPORTED).any(axis=1).mean())
+    if (chance := 1 - counts[0]) > _LIKELY:
+        count = int(counts[1:].argmax()) + 2
+        likeliest = _named(answer, np.argsort(-answer.probabilities, kind="stable")[:count])
+        finding = f"There is probably more than one source (chance {chance:.0%}): most likely {count:,}, {likeliest}."
+    elif float((np.count_nonzero(answer.draws.marks & (SOURCE | IMPORTED), axis=1) > 1).mean()) > _LIKELY:
+        node = _named(answer, answer.imported.argmax(keepdims=True))
+        finding = (
+            f"One source does not explain all cases: there was a second from the start (chance {chance:.0%}), or "
+            f"a case such as {node} came from outside or along a missing edge (chance {imports:.0%})."
+        )
+    else:
         return Check("second source", True, f"One source is enough: the chance of more is {chance:.0%}.")
-    count = int(np.bincount(roots)[2:].argmax()) + 2
-    likeliest = np.argsort(-answer.probabilities - answer.imported, kind="stable")[:count]
-    return Check(
-        "second source",
-        False,
-        f"The outbreak probably began in more than one place (chance {chance:.0%}), most likely in "
-        f"{count:,}, and the likeliest are {_named(answer, likeliest)}.",
-    )
+    return Check("second source", False, finding)
 
 
 def influence(answer: Answer, fresh_rng: Callable[[], np.random.Generator]) -> Check:

@@ -21,12 +21,14 @@ class Draws(NamedTuple):
     starts: np.ndarray
     rates: dict[str, np.ndarray]
     """The unknown settings of the process, (draws,) each."""
-    error: float
-    """See `monte_carlo_error`."""
-    unsettled: tuple[str, ...]
-    """The names of the numbers on which the chains disagree."""
     effort: str
     """What was done, as in "4 chains of 800 sweeps"."""
+    error: float
+    """See `monte_carlo_error`."""
+    doubt: float
+    """The same, but with any further chains that were run because the first did not agree."""
+    unsettled: tuple[str, ...] = ()
+    """The names of the numbers on which the chains disagree."""
 
     @property
     def has_converged(self) -> bool:

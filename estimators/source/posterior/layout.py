@@ -116,7 +116,8 @@ def _curves(problem: Problem, model: Any) -> tuple[np.ndarray, Any]:
     named = {name: hazard_curve(getattr(process, name, None)) for name in ("delay", "latent", "infectious")}
     knots, slot_rows = NO_CURVE, None
     if isinstance(network, Contacts):
-        (knots, *slot_rows), named["slots"] = contact_curves(network), slot_ends(network)
+        bounds = np.fmax(model["start"], -math.inf), model["horizon"]
+        (knots, *slot_rows), named["slots"] = contact_curves(network, *bounds), slot_ends(network, *bounds)
     row = len(knots)
     for name, curve in named.items():
         model[f"{name}_first"], model[f"{name}_last"] = row, row + len(curve)
@@ -136,16 +137,15 @@ def _graph(
     size, firsts = len(members), offsets[members].astype(np.int64)
     degrees = offsets[members + 1] - firsts
     slots = np.repeat(firsts - np.cumsum(degrees) + degrees, degrees) + np.arange(degrees.sum())
-    index = np.full(problem.network.nodes, size)
+    tails, index = np.repeat(np.arange(size), degrees), np.full(problem.network.nodes, size)
     index[members] = np.arange(size)
+    if slot_rows:
+        is_open = slot_rows[0][slots] < slot_rows[1][slots]
+        tails, slots = tails[is_open], slots[is_open]
     if model["coupling"]:
         frontier = np.setdiff1d(neighbours[slots], members)
         index[frontier] = size + np.arange(len(frontier))
-    tails, heads, weights = (
-        np.repeat(np.arange(size), degrees),
-        index[neighbours[slots]],
-        problem.dynamics.weights[slots],
-    )
+    heads, weights = index[neighbours[slots]], problem.dynamics.weights[slots]
     if model["is_plain"] and not model["coupling"]:
         inside = heads < size
         outward = np.bincount(tails[~inside], weights[~inside], size)

@@ -167,4 +167,6 @@ def _draws(
         marks[row, trial.sources] = SOURCE
     rates = {name: np.array([trial.rates[name] for trial in chosen]) for name in problem.dynamics.unknown}
     starts = np.array([trial.start - horizon for trial in chosen])
-    return Draws(probabilities, np.arange(nodes), times, recoveries, marks, starts, rates, error, (), effort)
+    return Draws(
+        probabilities, np.arange(nodes), times, recoveries, marks, starts, rates, effort, error, error
+    )

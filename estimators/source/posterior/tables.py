@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from estimators.graph.contacts import Contacts
-from estimators.graph.exposure import COUNT, END, FIRST, SLOT, START, TOTAL
+from estimators.graph.exposure import COUNT, DEPTH, END, FIRST, SLOT, START
 from estimators.process.epidemic.laws import Law
 from estimators.process.varying import quantile_of
 
@@ -35,18 +35,25 @@ def hazard_curve(law: Law | float | None) -> np.ndarray:
     return np.column_stack([np.append(times, end), np.concatenate([[0], levels, [_NEVER]])])
 
 
-def contact_curves(contacts: Contacts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The knots of every pair's time in contact so far, and each slot's first and last row in them."""
+def contact_curves(contacts: Contacts, start: float, end: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The knots of every pair's time in contact from about `start` on, and each slot's first and last row."""
     spells, _, links, _ = contacts.exposure
-    before = np.roll(spells[:, TOTAL], 1)
-    before[links[:, FIRST]] = 0
-    knots = np.column_stack([spells[:, START], before, spells[:, END], spells[:, TOTAL]]).reshape(-1, 2)
+    is_kept = (spells[:, END] > start) & (spells[:, START] < end)
+    kept, before = spells[is_kept], np.append(0, np.cumsum(is_kept))
     first, last = np.empty((2, len(links)), np.int64)
-    first[links[:, SLOT]], last[links[:, SLOT]] = 2 * links[:, FIRST], 2 * (links[:, FIRST] + links[:, COUNT])
-    return knots, first, last
+    first[links[:, SLOT]], last[links[:, SLOT]] = (
+        before[links[:, FIRST]],
+        before[links[:, FIRST] + links[:, COUNT]],
+    )
+    totals = np.append(0, np.cumsum(kept[:, DEPTH] * (kept[:, END] - kept[:, START])))
+    opening = np.zeros(len(kept) + 1, np.int64)
+    opening[first] = first
+    base = totals[np.maximum.accumulate(opening[:-1])]
+    knots = np.column_stack([kept[:, START], totals[:-1] - base, kept[:, END], totals[1:] - base])
+    return knots.reshape(-1, 2), 2 * first, 2 * last
 
 
-def slot_ends(contacts: Contacts) -> np.ndarray:
+def slot_ends(contacts: Contacts, start: float, end: float) -> np.ndarray:
     """As a curve of which only the times count. Empty unless the record is in slots."""
-    ends = np.unique(contacts.ends)
+    ends = np.unique(contacts.ends[(contacts.ends > start) & (contacts.starts < end)])
     return np.column_stack([ends, ends]) if contacts.slotted else NO_CURVE

@@ -34,6 +34,12 @@ def import_hazard(model: Any) -> float:
 
 
 @borrowing
+def expected_imports(model: Any, start: float) -> float:
+    """As if all nodes were susceptible throughout, which they nearly are wherever imports matter."""
+    return model.parameters[IMPORTS] * (model.horizon - start) / model.age_scale
+
+
+@borrowing
 def is_caught(node: Any) -> bool:
     """Whether it was reached, and is not a source."""
     return (node.time < math.inf) & (not node.is_source)
@@ -54,7 +60,7 @@ def log_density(chain: Chain) -> float:
     if model.parameters[STIFLING]:
         for index in range(model.movable):
             logs += stifling(chain, nodes[index], nodes[index].ready, nodes[index].recovery)
-    return logs - model.parameters[IMPORTS]
+    return logs - expected_imports(model, model.start)
 
 
 @borrowing
@@ -150,7 +156,7 @@ def _pair_gain(chain: Chain, node: Any, new: Course, is_plain: bool) -> tuple[fl
         old_exposure, old_hazard = transmission(chain, link, node.ready, node.stop, head.time, is_plain)
         exposure, hazard = transmission(chain, link, new.ready, new.stop, head.time, is_plain)
         logs += old_exposure - exposure
-        after = outside + max(head.pressure + (hazard - old_hazard), 0.0)
+        after = outside + max(head.pressure + (hazard - old_hazard) * (not head.is_source), 0.0)
         logs, product = _times(logs, product, after / (outside + head.pressure))
     return logs + math.log(product), pressure
 

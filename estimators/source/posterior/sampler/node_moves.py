@@ -14,8 +14,10 @@ from estimators.source.posterior.sampler.priors import log_odds_of_another
 from estimators.source.posterior.sampler.proposals import any_time, boost_of, first_transmission, log_proposal
 
 _OCTAVES = 6
-_WALKS = 0.9
+_WALKS = 0.95
 """The share of cheap, symmetric proposals for a node that is known to be reached on a static network."""
+_ANYWHERE = 0.7
+"""The share of those that are uniform. Most nodes are held only loosely, and short steps serve the hubs."""
 
 
 @called
@@ -37,7 +39,7 @@ def move_node(chain: Chain, node: Any) -> None:
         log_ratio = log_proposal(chain, node, boost, node.time) - log_proposal(chain, node, boost, time)
     elif time == math.inf:
         return
-    elif uniform(model) < 0.5:
+    elif uniform(model) < _ANYWHERE:
         time = any_time(model)
     else:
         time += (uniform(model) - 0.5) * any_scale(model, _OCTAVES) * (model.horizon - model.start)

@@ -16,6 +16,9 @@ from estimators.source.posterior.sampler.density import retime, settle
 from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.tree import any_share, link_from, log_share_density, turn_link
 
+_MIRRORED = 0.75
+"""The share of reversals that keep the path's times. From 0.5 to 0.8 all mix alike, and 0 or 1 worse."""
+
 
 @called
 def reverse_path(chain: Chain, scratch: Scratch) -> None:
@@ -25,7 +28,7 @@ def reverse_path(chain: Chain, scratch: Scratch) -> None:
     last, log_ratio = _path_to_source(chain, path, below(model, model.candidates)), 0.0
     if last == 0:
         return
-    is_mirrored = uniform(model) < 0.5
+    is_mirrored = uniform(model) < _MIRRORED
     if is_mirrored or model.in_steps:
         for place in range(last + 1):
             scratch.times[place] = nodes[path[last - place]].time
@@ -38,9 +41,7 @@ def reverse_path(chain: Chain, scratch: Scratch) -> None:
         scratch.times[anchor] = nodes[path[anchor]].time
         for tip in (0, last):
             log_ratio += _draw_leg(chain, scratch, anchor, tip, nodes[path[last]].size)
-    if (
-        is_mirrored or not model.in_steps
-    ):  # in steps, bushes stay half the time, since the horizon bars shifts
+    if is_mirrored or not model.in_steps:  # in steps, the others leave the bushes, as the horizon bars shifts
         log_ratio += _carry_bushes(chain, scratch, last)
     for place in range(last, -1, -1):
         if place:

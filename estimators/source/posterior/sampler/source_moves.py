@@ -6,9 +6,16 @@ from typing import Any
 import numpy as np
 
 from estimators.jit import borrowing, called
-from estimators.source.posterior.sampler.chain import Chain, accepts, any_scale, below, course_of, uniform
+from estimators.source.posterior.sampler.chain import (
+    Chain,
+    accepts,
+    any_scale,
+    below,
+    course_of,
+    uniform,
+)
 from estimators.source.posterior.sampler.course import course_at
-from estimators.source.posterior.sampler.density import commit, gain
+from estimators.source.posterior.sampler.density import commit, expected_imports, gain
 from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.priors import log_start_prior
 from estimators.source.posterior.sampler.proposals import boost_of, first_transmission, log_proposal
@@ -36,7 +43,7 @@ def replace_source(chain: Chain) -> None:
 def _nearby_candidate(chain: Chain, origin: Any) -> tuple[Any, float]:
     """Any candidate, or the end of a walk of one or two links in either direction. With the log ratio."""
     model, index = chain.model, origin
-    hops = below(model, 3)
+    hops = min(np.int64(below(model, 4)), 2)
     if hops == 0 or _links(chain.nodes[origin]) == 0:
         return below(model, model.candidates) if hops == 0 else origin, 0.0
     for _ in range(hops):
@@ -61,6 +68,7 @@ def _hand_over(
 ) -> bool:
     """Try `heir` as a source at `start`, and `old` at `time`, or at a proposed one if that is NaN.
 
+    The two exchange their draws, as a source needs a long infectious period.
     `redraws_heir` says that the reverse move would propose the heir's time.
     """
     keep_apart()
@@ -70,11 +78,11 @@ def _hand_over(
         heir.pressure,
         chain.model.start,
     )
-    is_broad = uniform(model) < 0.25
+    is_broad = uniform(model) < 0.5
     if redraws_heir:
         log_ratio += log_proposal(chain, heir, boost_of(chain, heir, is_broad), heir.time)
     model.start = start
-    first = course_at(chain, heir, start, 1 - uniform(model), 1 - uniform(model), True)
+    first = course_at(chain, heir, start, old.latent_draw, old.period_draw, True)
     change, pressure = gain(chain, heir, first)
     if change > -math.inf:
         commit(chain, heir, first, pressure)
@@ -82,7 +90,7 @@ def _hand_over(
             boost = boost_of(chain, old, is_broad)
             time = first_transmission(chain, old, boost)
             log_ratio -= log_proposal(chain, old, boost, time)
-        second = course_at(chain, old, time, 1 - uniform(model), 1 - uniform(model), False)
+        second = course_at(chain, old, time, before.latent_draw, before.period_draw, False)
         further, pressure = gain(chain, old, second)
         if accepts(model, log_ratio + change + further):
             commit(chain, old, second, pressure)
@@ -119,6 +127,7 @@ def move_root(chain: Chain) -> None:
     density = -lead / scale + math.log(math.expm1(1 / scale) if model.in_steps else 1 / scale)
     log_ratio = (math.log(later.in_last - later.in_first) - density) * (1 if is_earlier else -1)
     log_ratio += log_start_prior(model, start) - log_start_prior(model, model.start)
+    log_ratio += expected_imports(model, model.start) - expected_imports(model, start)
     if math.isfinite(log_ratio) and _hand_over(
         chain, old, chain.nodes[index], start, time, is_earlier, log_ratio
     ):

@@ -47,6 +47,7 @@ class Trace(NamedTuple):
     """Likewise: sums of `SOURCE`, `IMPORTED` and `MISDATED`."""
     starts: np.ndarray
     parameters: np.ndarray
+    densities: np.ndarray
     tally: np.ndarray
     """See `count_sources`, which is called after each move of a source."""
 
@@ -120,8 +121,7 @@ def _move_parameters(chain: Chain, scratch: Scratch, is_thorough: bool) -> None:
 @inlined
 def _record(chain: Chain, trace: Trace, row: int) -> None:
     model = chain.model
-    if model.coupling:
-        log_density(chain)
+    trace.densities[row] = log_density(chain)  # which renews the pressures too
     outside, wrong = import_hazard(model), model.wrong_date * model.wrong_density
     for index in range(model.movable):
         node = chain.nodes[index]
