@@ -1,4 +1,4 @@
-"""`posterior` on the three test sets of Sterchi, Brack and Hilfiker (arXiv:2512.20657), beside their networks.
+"""`posterior` on the three test sets of Sterchi, Brack and Hilfiker (arXiv:2512.20657).
 
 python -m benchmarks.snapshot_sets FOLDER [--every 10] [--own]
 

@@ -11,11 +11,13 @@ from estimators.source.posterior.sampler.sweeps import SOURCE, Trace
 from estimators.source.posterior.starts import burnt_in
 
 CHAINS = 4
-_BURN_IN, _FIRST_ROUND, _GROWTH, _KEPT_ROUNDS = 32, 192, 1.5, 5
-"""Sweeps. Each round is longer than the one before, and the oldest are dropped as further burn-in."""
-_AIMS, _PATIENCE = (0.06, 0.09), 1000
-"""The Monte Carlo error at which to stop eases from the first to the second over so many sweeps, since each
-digit costs more in a slow chain. Lower aims gained little in ranking, on outbreaks of our own."""
+_BURN_IN, _FIRST_ROUND, _GROWTH, _KEPT_ROUNDS = 32, 128, 0.3, 8
+"""Sweeps. Each further round adds that share to all before, and the oldest are dropped as burn-in."""
+_AIMS, _AIMED_WORK = (0.02, 0.06, 0.09), (0, 450_000, 900_000)
+"""The Monte Carlo error at which to stop eases as the work grows, which spends it where it gains most.
+Tuned on outbreaks of our own, for the best top 5 in 10 units of time."""
+_PATIENCE = 1000
+"""Sweeps after which a chain's error tells whether it can converge."""
 _MOST_SWEEPS, _MOST_WORK = 2**13, 2**27
 """No round takes a chain past so many sweeps, or past so much work, which is some 10 s for all chains."""
 _MOST_REDUCTION = 1.1
@@ -37,22 +39,20 @@ def sample(problem: Problem, rng: np.random.Generator) -> Draws:
     while True:
         for chain, own in zip(chains, traces, strict=True):
             own[:] = [*own, runner.advance(chain, sweeps)][-_KEPT_ROUNDS:]
-        done, sweeps = done + sweeps, DRAWS * math.ceil(_GROWTH * sweeps / DRAWS)
+        done, sweeps = done + sweeps, DRAWS * math.ceil(_GROWTH * (done + sweeps) / DRAWS)
         error, is_last = monte_carlo_error(_estimates(traces)), done + sweeps > most
         # Even chains that mix could not reach the tolerance in the sweeps that are left.
         is_last |= done >= _PATIENCE and error * math.sqrt(done / most) > TOLERANCE
-        if is_last or error <= np.interp(done, (0, _PATIENCE), _AIMS):
+        if is_last or error <= np.interp(done * runner.cost, _AIMED_WORK, _AIMS):
             draws = _pooled(runner, traces, f"{CHAINS} chains of {done:,} sweeps")
             if is_last or not draws.unsettled:
                 break
     scouts = min(_SCOUTS, CHAINS * most // (4 * _SCOUTING))
-    return (
-        draws if draws.error <= TOLERANCE or scouts < CHAINS else _scouted(runner, traces, draws, scouts, rng)
-    )
+    return draws if draws.has_converged or scouts < CHAINS else _scouted(runner, traces, draws, scouts, rng)
 
 
 def _scouted(runner: Runner, traces: Traces, first: Draws, scouts: int, rng: np.random.Generator) -> Draws:
-    """Add short chains. Of all, the half that found the likelier histories is pooled.
+    """Add short chains. Of all, the third that found the likelier histories is pooled.
 
     That finds the modes, but weighs them only roughly, so the answer keeps the first chains' verdict.
     """
@@ -60,7 +60,7 @@ def _scouted(runner: Runner, traces: Traces, first: Draws, scouts: int, rng: np.
     traces += [[runner.advance(burnt_in(runner, _SCOUTING, rng), _SCOUTING)] for _ in range(scouts)]
     traces.sort(key=lambda own: -own[0].densities.mean())
     effort = f"{first.effort} and {scouts} shorter ones"
-    pooled = _pooled(runner, traces[: len(traces) // 2], effort, is_watched=False)
+    pooled = _pooled(runner, traces[: max(len(traces) // 3, CHAINS)], effort, is_watched=False)
     return pooled._replace(error=first.error, doubt=pooled.error, unsettled=first.unsettled)
 
 

@@ -26,18 +26,14 @@ def convergence(answer: Answer) -> Check:
     draws = answer.draws
     error = f"the probabilities have a Monte Carlo error of {draws.error:.2f}"
     if draws.has_converged:
-        return Check("convergence", True, f"The answer has converged with {draws.effort}: {error}.")
+        return Check("convergence", True, f"The answer converged with {draws.effort}: {error}.")
     why = error if draws.error > TOLERANCE else f"the chains disagree on {' and '.join(draws.unsettled)}"
-    return Check(
-        "convergence",
-        False,
-        f"The answer has not converged with {draws.effort}, as {why}, so it was widened; "
-        "more simulations may sharpen it.",
-    )
+    verdict = f"The answer has not converged with {draws.effort}, as {why}"
+    return Check("convergence", False, f"{verdict}, so it was widened; more simulations may sharpen it.")
 
 
 def fit(answer: Answer, rng: np.random.Generator) -> Check:
-    """Whether the data need a state, an edge or a false result that the model lacks, or look unlike its own."""
+    """Whether the data need a state, an edge or a false result that the model lacks, or look odd to it."""
     fault = _impossible_state(answer) or _unexplained(answer) or worst_misfit(answer, rng)
     if fault:
         return Check("fit", False, f"The model does not fit: {fault}.")
@@ -80,11 +76,11 @@ def second_source(answer: Answer) -> Check:
     if (chance := 1 - counts[0]) > _LIKELY:
         count = int(counts[1:].argmax()) + 2
         likeliest = _named(answer, np.argsort(-answer.probabilities, kind="stable")[:count])
-        finding = f"There is probably more than one source (chance {chance:.0%}): most likely {count:,}, {likeliest}."
+        finding = f"There are several sources (chance {chance:.0%}), most likely {count:,}: {likeliest}."
     elif float((np.count_nonzero(answer.draws.marks & (SOURCE | IMPORTED), axis=1) > 1).mean()) > _LIKELY:
         node = _named(answer, answer.imported.argmax(keepdims=True))
         finding = (
-            f"One source does not explain all cases: there was a second from the start (chance {chance:.0%}), or "
+            f"One source does not explain all cases: there was a second (chance {chance:.0%}), or "
             f"a case such as {node} came from outside or along a missing edge (chance {imports:.0%})."
         )
     else:
@@ -110,7 +106,8 @@ def influence(answer: Answer, fresh_rng: Callable[[], np.random.Generator]) -> C
                 "influence",
                 False,
                 f"The {kind} of node {labels[node]} decides the answer: without it the likeliest source is "
-                f"node {labels[best]} ({chances[best]:.0%}), not node {labels[answer.probabilities.argmax()]}.",
+                f"node {labels[best]} ({chances[best]:.0%}), "
+                f"not node {labels[answer.probabilities.argmax()]}.",
             )
     return Check("influence", True, f"No single {kind} was found to decide the answer.")
 

@@ -24,7 +24,7 @@ from estimators.source.posterior.scales import GENERATIONS
 from estimators.source.posterior.tables import NO_CURVE, contact_curves, hazard_curve, slot_ends
 
 STRAY_RESULTS = 0.01
-"""The expected number of false results in a snapshot that is said to have none: as likely as a second source."""
+"""The expected number of false results in a snapshot that should have none, like a second source."""
 TYPICAL_IMPORTS = 0.002
 """The centre of the prior of the expected imports, under which 1 outbreak in 100 has any."""
 WRONG_DATES = 0.02

@@ -11,8 +11,8 @@ from estimators.source.posterior.sampler.sweeps import Plan, Trace, run
 
 DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 64, 8, 2**19
 """The states that a chain records in a stretch: fewer if they would have more entries than that."""
-_NODE_COST, _CURVED_COST = 12, 6
-"""The work of a node, and of a link with contacts, a law or coupling, in that of a plain link."""
+_NODE_COST, _REVERSAL_COST, _CURVED_COST = 12, 4, 6
+"""In the work of a plain link: that of a node, of a node in a reversal, and of a link with a curve."""
 _REVERSALS, _MOST_REVERSALS = 20, 6
 """A sweep has this many reversals over the mean degree among the cases, as dense networks need none."""
 
@@ -40,7 +40,7 @@ class Runner(NamedTuple):
             each = _CURVED_COST * int(
                 np.sum((nodes["in_last"] - nodes["in_first"]) ** 2.0) / (len(links) + 1) + 1
             )
-        return _NODE_COST * len(nodes) + each * len(links)
+        return (_NODE_COST + _REVERSAL_COST * self.plan.reversals) * len(nodes) + each * len(links)
 
     def advance(self, chain: Chain, sweeps: int, draws: int = DRAWS) -> Trace:
         size = len(self.members)

@@ -1,7 +1,7 @@
 """The posterior of a process without a likelihood, by approximate Bayesian computation.
 
-Outbreaks are drawn from the prior, and those nearest to the observations stand for the posterior. Later rounds
-favour the sources that did well, and are weighted to make up for it.
+Outbreaks are drawn from the prior, and those nearest to the observations stand for the posterior. Later
+rounds favour the sources that did well, and are weighted to make up for it.
 """
 
 import heapq

@@ -1,7 +1,7 @@
 """A move of one branch of a source, for continuous time on a static network.
 
-Times are mapped linearly up to a random pivot and stay after it. So none passes the horizon, and the many late
-cases of a large outbreak need not move.
+Times are mapped linearly up to a random pivot and stay after it. So none passes the horizon, and the many
+late cases of a large outbreak need not move.
 """
 
 import math

@@ -53,7 +53,7 @@ def cold_start(chain: Chain, queue: np.ndarray) -> int:
 
 @borrowing
 def _search(chain: Chain, queue: np.ndarray) -> None:
-    """Set `parent`, and `time` to the hops, or on contacts to the arrival of an outbreak that is rather quick.
+    """Set `parent`, and `time` to the hops, or on contacts to the arrival of a rather quick outbreak.
 
     The queue is a ring, and `side` says who is in it. On contacts a node enters again if its time improves.
     """
@@ -85,7 +85,7 @@ def _search(chain: Chain, queue: np.ndarray) -> None:
 
 @borrowing
 def _mark_paths(chain: Chain) -> float:
-    """Set `side` on the paths to the expected nodes. Returns the greatest `time` among those, and 1 at least."""
+    """Set `side` on the paths to the expected nodes. Returns their greatest `time`, and 1 at least."""
     deepest = 1.0
     for index in range(chain.model.movable):
         node = chain.nodes[index]

@@ -36,7 +36,6 @@ def _course_at(
     period_draw: float,
     is_source: bool,
 ) -> Course:
-    keep_apart()
     horizon, weight = model.horizon, node.prior if is_source else 0.0
     onset_low = recovery_low = -math.inf
     onset_high = recovery_high = math.inf

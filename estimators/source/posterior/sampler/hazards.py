@@ -102,7 +102,7 @@ def nominal_recovery(model: Any, node: Any) -> float:
 
 @called
 def stifling(chain: Chain, node: Any, ready: float, recovery: float) -> float:
-    """The log of a recovery's density under the neighbours that do stifle, over that at `nominal_recovery`."""
+    """The log of a recovery's density under those who do stifle, over that at `nominal_recovery`."""
     keep_apart()
     model = chain.model
     end, knowing, exposure = min(recovery, model.horizon), 0, 0.0

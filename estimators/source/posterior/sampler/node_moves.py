@@ -75,5 +75,5 @@ def toggle_source(chain: Chain) -> None:
 
 @borrowing
 def is_remote(node: Any) -> bool:
-    """Whether only an import could reach it, and nothing says that one did. It does not depend on its time."""
+    """Whether only an import could reach it, and nothing says that one did. Its own time is not read."""
     return not (node.reached_neighbours or node.is_expected)

@@ -16,6 +16,8 @@ from estimators.source.posterior.sampler.density import retime, settle
 from estimators.source.posterior.sampler.outline import keep_apart
 from estimators.source.posterior.sampler.tree import any_share, link_from, log_share_density, turn_link
 
+_USUAL_DEPTH = 4
+"""Of a node in its bush. It affects only the speed."""
 _MIRRORED = 0.75
 """The share of reversals that keep the path's times. From 0.5 to 0.8 all mix alike, and 0 or 1 worse."""
 
@@ -104,6 +106,8 @@ def _carry_bushes(chain: Chain, scratch: Scratch, last: int) -> float:
             jacobian += bush * math.log((horizon - scratch.times[place]) / (horizon - node.time))
     for index in range(model.movable):
         node, above = nodes[index], np.uint32(index)
+        for _ in range(_USUAL_DEPTH):  # without a branch to mispredict
+            above = above if nodes[above].side else nodes[above].parent
         while not nodes[above].side and nodes[above].parent != above:
             above = nodes[above].parent
         if nodes[above].side and above != index:

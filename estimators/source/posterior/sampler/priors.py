@@ -22,8 +22,17 @@ def log_odds_of_another(count: Any, candidates: float) -> float:
 
 
 @borrowing
+def log_sources_prior(model: Any) -> float:
+    """Of a set of as many sources as there are, against one source."""
+    logs = 0.0
+    for count in range(1, model.sources):
+        logs += log_odds_of_another(count, model.all_candidates)
+    return logs
+
+
+@borrowing
 def log_start_prior(model: Any, start: float) -> float:
-    """Uniform over a record of contacts. Elsewhere the age is log-logistic, with `age_scale` as its median."""
+    """Uniform over a record of contacts. Elsewhere the age is log-logistic, with the median `age_scale`."""
     if not model.earliest_start <= start <= model.horizon:
         return -math.inf
     return 0.0 if model.timed else -2 * math.log(model.age_scale + model.horizon - start)

@@ -22,7 +22,7 @@ def boost_of(chain: Chain, node: Any, is_broad: bool) -> float:
     """The factor on the hazards. It is below 1 only if the proposal `is_broad`."""
     keep_apart()
     exposure = infection(chain, node, math.inf, chain.model.is_plain)[0] if node.is_expected else 0.0
-    return _SCALED_EXPOSURE / exposure if 0 < exposure and (is_broad or exposure < _SCALED_EXPOSURE) else 1.0
+    return _SCALED_EXPOSURE / exposure if exposure > 0 and (is_broad or exposure < _SCALED_EXPOSURE) else 1.0
 
 
 @borrowing

@@ -20,6 +20,7 @@ from estimators.source.posterior.sampler.density import import_hazard, is_caught
 from estimators.source.posterior.sampler.node_moves import is_remote, move_node, toggle_source
 from estimators.source.posterior.sampler.parameter_moves import move_parameter, move_start, stretch_time
 from estimators.source.posterior.sampler.path_moves import reverse_path
+from estimators.source.posterior.sampler.priors import log_sources_prior
 from estimators.source.posterior.sampler.source_moves import move_root, replace_source
 from estimators.source.posterior.sampler.tree import draw_tree
 
@@ -121,7 +122,7 @@ def _move_parameters(chain: Chain, scratch: Scratch, is_thorough: bool) -> None:
 @inlined
 def _record(chain: Chain, trace: Trace, row: int) -> None:
     model = chain.model
-    trace.densities[row] = log_density(chain)  # which renews the pressures too
+    trace.densities[row] = log_density(chain) + log_sources_prior(model)  # renews the pressures too
     outside, wrong = import_hazard(model), model.wrong_date * model.wrong_density
     for index in range(model.movable):
         node = chain.nodes[index]

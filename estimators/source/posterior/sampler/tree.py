@@ -38,7 +38,7 @@ def draw_tree(chain: Chain) -> None:
 
 @borrowing
 def link_from(chain: Chain, tail: Any, head: Any) -> Any:
-    """The place among a node's incoming links of that from the index `tail`, or `in_last` if there is none."""
+    """The place among a node's incoming links of that from the index `tail`, or else `in_last`."""
     for place in range(head.in_first, head.in_last):
         if chain.links[place].other == tail:
             return np.uint32(place)
