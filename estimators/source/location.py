@@ -82,7 +82,7 @@ class Location:
 
     @property
     def probabilities(self) -> np.ndarray:
-        """Each node's chance of being a source. They add up to the expected number of sources."""
+        """Each node's chance of being a source. Those of `posterior` add up to the expected number."""
         if (evidence := self._evidence("probabilities")) is None:
             return self._prior.copy()
         return self._on_all_nodes(evidence.announced.probabilities, 0.0)

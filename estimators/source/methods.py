@@ -51,11 +51,19 @@ METHODS = {
         _REPORTS,
         _late("arrival.posterior:ArrivalPosterior"),
         may_use_process=True,
+        version=2,
     ),
     "arrival-blind": Method(
         _late("arrival.score:arrival_blind"),
         _REPORTS,
         _late("arrival.posterior:ArrivalPosterior", blind=True),
+        version=2,
+    ),
+    "arrival-refined": Method(
+        _late("arrival.refined:arrival_refined"),
+        _REPORTS,
+        _late("arrival.posterior:ArrivalPosterior", refined=True),
+        may_use_process=True,
     ),
     "jordan": Method(
         _late("baselines.jordan:jordan"), _STATES | taking("direction", "weights"), fewest_reports=1
@@ -78,7 +86,7 @@ METHODS = {
         most_reached=3000,
     ),
 }
-_DEFAULTS = ("arrival", "posterior", "jordan", "pearson")
+_DEFAULTS = ("arrival-refined", "posterior", "jordan", "pearson")
 """In the order of preference."""
 
 _REFUSALS: dict[Feature, tuple[str, str]] = {

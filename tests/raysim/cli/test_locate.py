@@ -89,7 +89,7 @@ def test_a_mistake_gets_one_line_and_no_result(capsys, options, message):
 
 def test_by_default_it_gives_probabilities_a_set_and_the_date_of_the_start(capsys):
     main([*COMMAND, "--top", "1", "--level", "0.5", "--beta", "0.95", "--step", "2d", "--simulations", "100"])
-    _, _, header, best, _, members, start = capsys.readouterr().out.splitlines()
+    _, _, header, best, _, members, start, *_ = capsys.readouterr().out.splitlines()
     assert (header.split(), best.split()[::3]) == (["rank", "score", "probability", "node"], ["1", "NA"])
     assert members == "The smallest 50% set for the source is the top node."
     assert start.startswith("The outbreak began at about 2020-02-24 (50% interval: ")

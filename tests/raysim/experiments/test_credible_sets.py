@@ -60,5 +60,5 @@ def test_in_a_sweep_arrival_is_told_the_weights_just_where_the_rumour_used_them(
     for row in rows:
         beta = "weights" if row["beta"] == "weights" else 0.5
         replay = sweep.replay(tmp_path, row)
-        found = locate(replay.network, replay.reports, beta=beta, weighted=row["weighted"])
+        found = locate(replay.network, replay.reports, method="arrival", beta=beta, weighted=row["weighted"])
         assert found.ranks[replay.outbreak.source] == row["rank"]
