@@ -1,68 +1,101 @@
 """Make `arrival`'s probabilities, sets and start honest, by trying it on simulated outbreaks like the user's.
 
-Outbreaks are simulated on the user's network and observers, with unknown α, γ and faults drawn at random.
+Outbreaks are simulated on the user's network and observers, with unknown rates and faults drawn at random.
 Those that look most like the data are located, and what went wrong there corrects the answer.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estimators.process.interface import Knowledge
-from estimators.source.arrival.clocks import MAX_STEPS, Clock, early_reports
-from estimators.source.arrival.kinds import Kind, kind_of
+from estimators.source.arrival.clocks import MAX_STEPS
+from estimators.source.arrival.kinds import Kind, kind_of, spread_of
 from estimators.source.arrival.lookalikes import Lookalikes
-from estimators.source.arrival.readings import work_of_one
+from estimators.source.arrival.powers import USUAL_SHARES, likeliest_shares, mass_above, mixed, under_powers
 from estimators.source.arrival.score import Fit, fit_all
+from estimators.source.arrival.second import pairs_of
 from estimators.source.arrival.setting import Setting
+from estimators.source.arrival.tables import KEPT_BYTES
+from estimators.source.observations import FEWEST_SIMULATIONS
 
-POWERS = np.array([0, *2.0 ** np.arange(-4, 3.5, 0.5)])
-"""A calibrated probability is a mixture of the raw one raised to each of these, and normalized."""
-_USUAL_SHARES = np.isin(POWERS, [0.125, 0.25, 0.5, 1]) / 4
-"""With nothing simulated, the mixture errs on the side of doubt."""
-FEWEST_TRIALS = 100
-"""With fewer, a 95% set or interval would rest on one or two of them."""
-_TRIALS, _WORK = 400, 15 * 10**9
-"""Trials are 400, or as many as stay within the work, in the unit of `work_of_one`."""
-_DRAWN_PER_TRIAL, _WORK_TO_DRAW_AN_EDGE = 6, 10
+_TRIALS, _WORK = 400, 4 * 10**9
+"""Trials are 400, or as many as stay within the work, in nodes × reports × steps; but no fewer than 100."""
+_MOST_NODE_STEPS = 8 * 10**6
+"""Past so many nodes × steps, even the fewest would take minutes."""
+_DRAWN_PER_TRIAL, _READ_REPORTS = 4, 64
+_FEWEST_OBSERVERS = 48
+SUSPECT_SHARES = (0.2, 0.4)
+"""Sets are made to hold on misknown networks alone as their share among the nearest trials rises between these.
+Coverage over all trials would be high on sound ones and low on those, which is no comfort on real data."""
 
 
 @dataclass(frozen=True)
 class Calibrated:
-    """One outbreak's answers. Times are in steps since its first report."""
+    """How to turn scores into answers, for outbreaks like one. Times are in steps since its first report."""
 
-    scores: np.ndarray
-    probabilities: np.ndarray
-    passed: np.ndarray
+    shares: np.ndarray = field(default_factory=lambda: USUAL_SHARES)
+    """Of each power of the raw probabilities."""
+    passed: np.ndarray = field(default_factory=lambda: np.empty(0))
     """For each trial, rising: the probability of the nodes that ranked above its source."""
-    starts: np.ndarray
-    """The start, corrected by each trial's error in turn."""
-    was_tried: bool
+    ranks: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """The running sum of their weights, whose mean is 1."""
+    suspicion: float = 0.0
+    """The share of that weight which is on trials whose true network was not the user's."""
+    start_errors: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    step: float = 0.0
+    """The start is a whole number of these, unless it is 0."""
+    clarity: float = math.nan
+    clarities: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Of the outbreak, and of sound ones like it."""
+    gains: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """From a second source, in sound outbreaks like it."""
+    was_tried: bool = False
     """Whether outbreaks were simulated. Even so there are no trials if none gave two reports."""
 
-    def credible(self, level: float) -> np.ndarray:
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return mixed(scores, self.shares)
+
+    def credible(self, fit: Fit, level: float) -> np.ndarray:
         """Which nodes are in the smallest set of top nodes that held `level` of the trials' sources.
 
         Split conformal prediction (Vovk, Gammerman and Shafer, 2005). Where nearly every trial is right the
         first time, that would leave out a close second, so the set never holds less than level³.
         """
-        needed = math.ceil(level * (len(self.passed) + 1))
+        needed = 1 + int(np.searchsorted(self.ranks, level * (len(self.passed) + 1) - 1e-6))
         limit = self.passed[needed - 1] if needed <= len(self.passed) else self.passed.max(initial=level)
-        return _mass_above(self.scores, self.probabilities) <= max(limit, level**3) + 1e-12
+        limit = max(limit, level**3) + 1e-12
+        inside = mass_above(fit.scores, self.probabilities(fit.scores)) <= limit
+        if (
+            fit.rough and self.suspicion > 0.5
+        ):  # refining trusts the network, so it may then not shrink the set
+            inside |= mass_above(fit.rough.scores, self.probabilities(fit.rough.scores)) <= limit
+        return fit.scores >= fit.scores[inside].min()
 
-    def start(self, share: float) -> float:
-        """A quantile of the start, which is never after the first report."""
-        return min(float(np.quantile(self.starts, share, method="nearest")), 0.0)
+    def start(self, fit: Fit, share: float) -> float:
+        """A quantile of the start, which is never after the first report that is kept."""
+        since = fit.start - fit.seen.offset + float(np.quantile(self.start_errors, share, method="nearest"))
+        return fit.seen.offset + min(self.step * round(since / self.step) if self.step else since, 0.0)
 
 
 class _Trial(NamedTuple):
-    """What became of one simulated outbreak, under each of `POWERS`."""
+    """What became of one simulated outbreak, under each power."""
 
     source_probability: np.ndarray
     passed: np.ndarray
     start_error: float
+    fit: Fit
+    """Without its arrays of nodes."""
+
+
+class _Pool(NamedTuple):
+    outbreaks: Lookalikes
+    trials: dict[int, _Trial]
+    gains: dict[int, float]
 
 
 class Calibrator:
@@ -70,81 +103,101 @@ class Calibrator:
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
-        self._pools: dict[tuple[Kind, int], tuple[Lookalikes, dict[int, _Trial]]] = {}
+        self._pools: dict[tuple[Kind, int], _Pool] = {}
 
-    def __call__(
-        self, times: np.ndarray, knowledge: Knowledge, fit: Fit, count: int | None = None
-    ) -> Calibrated:
-        """Calibrate the fit of one outbreak's times on `count` trials, or on all that are affordable."""
-        kind = kind_of(times, knowledge, fit)
-        yardstick = _yardstick(times, fit, kind)
-        step = yardstick if kind.exact else 1.0
-        count = self._affordable(fit.clock) if count is None else count
-        shares, passed, errors = _USUAL_SHARES, np.empty(0), np.zeros(1)
-        if count and (trials := self._trials(times / step, kind, count)):
-            own, above, errors = map(np.array, zip(*trials, strict=True))
-            shares = _likeliest_shares(own)
-            passed = np.sort((above * shares).sum(axis=1))
-        starts = fit.start + errors * yardstick
-        starts = step * np.rint(starts / step) if kind.exact else starts
-        return Calibrated(fit.scores, _mixed(fit.scores, shares), passed, starts, count > 0)
-
-    def _affordable(self, clock: Clock | None) -> int:
-        locating = work_of_one(self._setting) * (clock.steps if clock else MAX_STEPS)
-        count = _WORK // (locating + _DRAWN_PER_TRIAL * _WORK_TO_DRAW_AN_EDGE * self._setting.network.edges)
-        return min(count, _TRIALS) if count >= FEWEST_TRIALS else 0
-
-    def _trials(self, times: np.ndarray, kind: Kind, count: int) -> list[_Trial]:
-        """Each simulated outbreak is located when it is first needed, and told what the user's was."""
+    def __call__(self, knowledge: Knowledge, fit: Fit, count: int | None = None) -> Calibrated:
+        """Calibrate one outbreak's fit on `count` trials, or on all that are affordable."""
+        kind, setting = kind_of(self._setting, knowledge, fit), self._thinned
+        share, yardstick = len(setting.observers) / len(self._setting.observers), _yardstick(fit, kind)
+        step, count = yardstick * kind.exact, self._affordable(fit) if count is None else count
+        if not count:
+            return Calibrated(step=step)
+        kind = kind._replace(
+            few_reports=math.ceil(share * kind.few_reports), pile=math.ceil(share * kind.pile)
+        )
         if (kind, count) not in self._pools:
-            self._pools[kind, count] = Lookalikes(self._setting, kind, _DRAWN_PER_TRIAL * count), {}
-        pool, done = self._pools[kind, count]
-        chosen = pool.nearest(times, count)
-        new = [trial for trial in chosen if trial not in done]
-        for first in range(0, len(new), pool.batch):
-            batch = new[first : first + pool.batch]
-            told = np.full(len(batch), kind.beta if kind.given else np.nan)
-            for trial, fit in zip(batch, fit_all(self._setting, pool.times[batch], told), strict=True):
-                powered, source = _powered(fit.scores), pool.sources[trial]
-                done[trial] = _Trial(
-                    source_probability=powered[:, source].copy(),
-                    passed=powered[:, fit.scores > fit.scores[source]].sum(axis=1),
-                    start_error=(pool.starts[trial] - fit.start) / _yardstick(pool.times[trial], fit, kind),
+            self._pools[kind, count] = _Pool(Lookalikes(setting, kind, _DRAWN_PER_TRIAL * count), {}, {})
+        pool, times = self._pools[kind, count], fit.rough.times if fit.rough else fit.seen.times
+        times = np.where(times < 0, np.nan, times)
+        (looks,) = pool.outbreaks.looks_of(self._setting, times[None] / (step or 1), share)
+        if not len(chosen := pool.outbreaks.nearest(looks, count)):
+            return Calibrated(step=step, was_tried=True)
+        own, above, errors = map(
+            np.array, zip(*(trial[:3] for trial in self._trials(pool, kind, chosen)), strict=True)
+        )
+        shares = likeliest_shares(own, pool.outbreaks.looks[chosen] - looks)
+        passed, is_misknown = (above * shares[:-1]).sum(axis=1), pool.outbreaks.is_misknown[chosen]
+        order, suspicion = np.argsort(passed), _suspicion(is_misknown)
+        weights = (
+            np.where(is_misknown, suspicion, 1 - suspicion)
+            / np.bincount(is_misknown)[is_misknown.astype(int)]
+        )
+        weights = weights + 1e-9
+        return Calibrated(
+            ranks=np.cumsum(weights[order]) * len(weights) / weights.sum(),
+            suspicion=suspicion,
+            shares=shares[-1],
+            passed=passed[order],
+            start_errors=errors * yardstick,
+            step=step,
+            clarity=looks[-1],
+            clarities=pool.outbreaks.clarities(looks, count if share == 1 else 0),
+            gains=self._gains(pool, chosen[pool.outbreaks.is_sound[chosen]][: count // 6]),
+            was_tried=True,
+        )
+
+    @cached_property
+    def _thinned(self) -> Setting:
+        """Trials have only as many observers as one table holds. With fewer, sources are no easier to find."""
+        setting, usual = self._setting, self._setting.pace(0.45)
+        most = KEPT_BYTES // (2 * setting.network.nodes * min(2 * usual.lead + usual.duration, MAX_STEPS))
+        most, count = max(most, _FEWEST_OBSERVERS), len(setting.observers)
+        if count <= most:
+            return setting
+        return Setting(
+            setting.network,
+            setting.observers[np.arange(most) * count // most],
+            setting.contacts,
+            setting.prior,
+        )
+
+    def _affordable(self, fit: Fit) -> int:
+        cells = self._setting.network.nodes * (fit.clock.steps if fit.clock else MAX_STEPS)
+        count = _WORK // (cells * _READ_REPORTS)
+        return min(max(count, FEWEST_SIMULATIONS), _TRIALS) if cells <= _MOST_NODE_STEPS else 0
+
+    def _trials(self, pool: _Pool, kind: Kind, chosen: np.ndarray) -> Iterator[_Trial]:
+        """Each simulated outbreak is located when it is first needed, and told what the user's was."""
+        outbreaks, new = pool.outbreaks, [trial for trial in chosen.tolist() if trial not in pool.trials]
+        told, size = (
+            kind.beta if kind.beta and kind.given else math.nan,
+            max(outbreaks.batch, FEWEST_SIMULATIONS),
+        )
+        for batch in (new[first : first + size] for first in range(0, len(new), size)):
+            fits = fit_all(self._thinned, outbreaks.times[batch], told, outbreaks.earliest[batch])
+            for trial, fit in zip(batch, fits, strict=True):
+                error = (outbreaks.starts[trial] - fit.start) / _yardstick(fit, kind)
+                powered = under_powers(fit.scores, fit.scores[outbreaks.sources[trial]].max())
+                pool.trials[trial] = _Trial(
+                    *powered, error, fit._replace(scores=np.empty(0), starts=np.empty(0))
                 )
-        return [done[trial] for trial in chosen]
+        return map(pool.trials.__getitem__, chosen.tolist())
+
+    def _gains(self, pool: _Pool, chosen: np.ndarray) -> np.ndarray:
+        usable = [trial for trial in chosen.tolist() if pool.trials[trial].fit.clock]
+        new = [trial for trial in usable if trial not in pool.gains]
+        pairs = pairs_of(self._thinned, [pool.trials[trial].fit for trial in new])
+        pool.gains.update(zip(new, (pair.gain for pair in pairs), strict=True))
+        return np.array([pool.gains[trial] for trial in usable])
 
 
-def _yardstick(times: np.ndarray, fit: Fit, kind: Kind) -> float:
+def _suspicion(is_misknown: np.ndarray) -> float:
+    """From the nearest quarter of the trials."""
+    return float(np.interp(is_misknown[: len(is_misknown) // 4 + 1].mean(), SUSPECT_SHARES, (0, 1)))
+
+
+def _yardstick(fit: Fit, kind: Kind) -> float:
     """An error of the start is carried over in steps if they are known, and else in outbreak widths."""
     if kind.exact:
         return fit.clock.unit if fit.clock and not fit.clock.blur else 1.0
-    return float(early_reports(times).std()) or 1.0
-
-
-def _powered(scores: np.ndarray) -> np.ndarray:
-    """(powers, nodes)."""
-    weights = np.exp(np.maximum(POWERS[:, None] * (scores - scores.max()), -100))
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def _mixed(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    probabilities = np.zeros(len(scores))
-    for power, share in zip(POWERS, shares, strict=True):
-        weights = np.exp(np.maximum(power * (scores - scores.max()), -100))
-        probabilities += share * weights / weights.sum()
-    return probabilities
-
-
-def _likeliest_shares(own: np.ndarray) -> np.ndarray:
-    """The mixture under which the trials' sources are likeliest, by EM. `own` is (trials, powers)."""
-    shares = np.full(len(POWERS), 1 / len(POWERS))
-    for _ in range(30):
-        parts = own * shares
-        shares = ((parts / parts.sum(axis=1, keepdims=True)).sum(axis=0) + 1 / len(POWERS)) / (len(own) + 1)
-    return shares
-
-
-def _mass_above(scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    order = np.argsort(-scores)
-    running = np.concatenate([[0], np.cumsum(probabilities[order])])
-    return running[np.searchsorted(-scores[order], -scores)]
+    return spread_of(fit.seen) or 1.0

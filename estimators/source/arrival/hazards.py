@@ -7,123 +7,191 @@ The pace λ is common to all observers and has a gamma law of shape k, which int
 
 p is the chance of a report in that step, h = p / (1 − p/2), a report's own step counts half, and W = Σ w.
 The weight w falls with the number of earlier reports, since later ones mostly repeat what those said.
+An interval counts as one long step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.jit import kernel
+from estimators.jit import borrowing, kernel
+from estimators.single import HALF, ONE, Single, exp, log
+from estimators.source.arrival.tables import unpacked
 
-PACE_SHAPE = 2.0
+PACE_SHAPE = 1.5
 HALVING_REPORTS = 3.0
 """A report that has this many before it weighs half."""
-FEWEST_REPORTS = 20
-"""Only the earlier half of the reports is read, but no fewer than this. The rest count as still waiting."""
+FEWEST_REPORTS, MOST_REPORTS = 20, 64
+"""The earlier half of the reports is read, within these bounds. The rest count as still waiting."""
+UNEXPLAINED = 1e-5
+"""The hazard of a report that the network does not explain, so that none can rule out the source."""
 
-_ZERO, _ONE, _HALF = np.float32(0), np.float32(1), np.float32(0.5)
-_IMPOSSIBLE = np.float32(1e-7)
-"""The chance of what the model rules out, so that one wrong report cannot rule out the source."""
-_SPENT = np.float32(1e-4)
-"""Once less than this is still to come, rounding would decide the hazard, so it fades to 0."""
+_ALWAYS = -(2**30)
+_TILE = 512
+"""So many candidates' sums stay in the nearest cache."""
 
 
 class Timeline(NamedTuple):
     """One outbreak in whole steps since its first report."""
 
-    steps: np.ndarray
-    """(lanes,): the step of each report. A lane that is still waiting at the end has `len(weights)`."""
+    lanes: np.ndarray
+    """Those that stop waiting, in the order in which they do."""
+    firsts: np.ndarray
+    lasts: np.ndarray
+    """The steps within which each reported. The last is -1 if the report is not read."""
     weights: np.ndarray
-    """(steps,): w."""
+    """w at each step, and at the end w before the first report."""
     total: float
     """W."""
 
-
-def timeline_of(steps: np.ndarray, horizon: int) -> Timeline:
-    """From each observer's step, or NaN. Reports in one step share the mean of their weights."""
-    reported = np.sort(steps[~np.isnan(steps)])
-    last = int(min(reported[: max(len(reported) // 2 + 1, FEWEST_REPORTS)][-1], horizon))
-    whole = np.fmin(steps, last + 1).astype(np.int64)
-    counts = np.bincount(whole, minlength=last + 2)[:-1]
-    before = np.cumsum(counts) - counts
-    sums = np.concatenate([[0], np.cumsum(1 / (1 + np.arange(len(steps) + 1) / HALVING_REPORTS))])
-    shared = np.maximum(counts, 1)
-    weights = (sums[before + shared] - sums[before]) / shared
-    return Timeline(whole, weights.astype(np.float32), float(weights @ counts))
-
-
-class Hazards:
-    """Turns the laws of some lanes, one step after another, into `logs` (ln p) and `rates` (h)."""
-
-    def __init__(self, lanes: int, nodes: int, blur: int) -> None:
-        self._earlier = np.zeros((blur + 1, lanes, nodes), np.float32)
-        self.logs, self.rates = np.empty((2, lanes, nodes), np.float32)
-
-    def advance(self, reached: np.ndarray) -> None:
-        _hazards(reached, self._earlier, self.logs, self.rates)
-        np.log(self.logs, out=self.logs)
+    @property
+    def last_step(self) -> int:
+        return len(self.weights) - 2
 
 
 @kernel
-def _hazards(reached: np.ndarray, earlier: np.ndarray, chances: np.ndarray, rates: np.ndarray) -> None:
-    """p = ΔF / (1 − F). Each coin toss of blur averages F with its value one step before."""
-    lanes, nodes = reached.shape
-    for lane in range(lanes):
-        law = chances[lane]
-        for node in range(nodes):
-            law[node] = reached[lane, node]
-        for toss in range(1, len(earlier)):
-            for node in range(nodes):
-                law[node], earlier[toss, lane, node] = (
-                    _HALF * (law[node] + earlier[toss, lane, node]),
-                    law[node],
-                )
-        for node in range(nodes):
-            before = earlier[0, lane, node]
-            earlier[0, lane, node] = law[node]
-            law[node] = max(law[node] - before, _ZERO) / (_ONE - before + _SPENT) + _IMPOSSIBLE
-        for node in range(nodes):
-            rates[lane, node] = law[node] / (_ONE - _HALF * law[node])
+def timeline_of(earliest: np.ndarray, times: np.ndarray, horizon: int) -> Timeline:
+    """From each lane's whole steps, as in an `Explanation`. Reports in one step share their weights."""
+    reported = np.sort(times[times >= 0])
+    read = min(max(len(reported) // 2 + 1, FEWEST_REPORTS), MOST_REPORTS, len(reported))
+    last = int(min(reported[read - 1], horizon))
+    weights, before, total = np.ones(last + 2, Single), 0, 0.0
+    for step in range(last + 1):
+        count, summed = 0, 0.0
+        while before + count < len(reported) and reported[before + count] == step:
+            summed, count = summed + 1 / (1 + (before + count) / HALVING_REPORTS), count + 1
+        weights[step] = summed / count if count else 1 / (1 + before / HALVING_REPORTS)
+        before, total = before + count, total + summed
+    lanes = np.flatnonzero(earliest <= last)
+    lanes = lanes[np.argsort(earliest[lanes], kind="mergesort")]
+    firsts, lasts = np.empty(len(lanes), np.int64), np.empty(len(lanes), np.int64)
+    for entry, lane in enumerate(lanes):
+        firsts[entry] = int(max(earliest[lane], _ALWAYS))
+        lasts[entry] = int(times[lane]) if 0 <= times[lane] <= last else -1
+        if lasts[entry] == 0 and firsts[entry] < 0:  # then all up to the first report is one step
+            weights[-1] = weights[0]
+    return Timeline(lanes, firsts, lasts, weights, total)
 
 
 @kernel
-def add_step(
-    step: int, logs: np.ndarray, rates: np.ndarray, steps: np.ndarray, weights: np.ndarray, sums: np.ndarray
+def add_lanes(
+    hazards: np.ndarray,
+    totals: np.ndarray,
+    first_lane: int,
+    steps: Any,
+    floor: float,
+    beside: tuple[int, int],
+    sums: np.ndarray,
 ) -> None:
-    """Add what some lanes say at one step since the start to `sums`, which is (2, starts, nodes).
+    """Add what a table's lanes say to `sums`: (2, starts, nodes), over reports and over waiting observers.
 
-    `sums[0]` is the sum over reports, and `sums[1]` the one over waiting observers. The earlier the start,
-    the earlier this step falls on the reports' own clock, so each start adds lanes to those that wait.
+    `steps` is a `Timeline` as a plain tuple. `beside` is the node and the start of another source, or -1.
     """
-    starts, nodes = sums.shape[1:]
-    if step - (starts - 1) >= len(weights):
-        return
-    waiting = np.zeros(nodes, np.float32)
+    (all_lanes, all_firsts, all_lasts, weights, _), nodes = steps, sums.shape[2]
+    inside = np.flatnonzero((all_lanes >= first_lane) & (all_lanes < first_lane + hazards.shape[1]))
+    lanes, firsts, lasts = all_lanes[inside] - first_lane, all_firsts[inside], all_lasts[inside]
+    floors, scratch = np.full(len(lanes), floor, Single), np.empty(_TILE, Single)
+    for entry in range(len(lanes) if beside[0] >= 0 else 0):
+        for step in range(max(firsts[entry] + beside[1], 0), lasts[entry] + beside[1] + 1):
+            floors[entry] += unpacked(hazards[step, lanes[entry], beside[0]])
+    for begin in range(0, nodes, _TILE):
+        tile = np.uint64(begin), np.uint64(min(_TILE, nodes - begin))
+        _add_waiting(hazards, totals, lanes, firsts, weights, tile, scratch, sums[1])
+        for entry in np.flatnonzero(lasts >= 0):
+            window, weight = (firsts[entry], lasts[entry]), weights[lasts[entry]]
+            _add_report(hazards, lanes[entry], window, weight, floors[entry], tile, scratch, sums)
+
+
+@borrowing
+def _add_waiting(
+    hazards: np.ndarray,
+    totals: np.ndarray,
+    lanes: np.ndarray,
+    firsts: np.ndarray,
+    weights: np.ndarray,
+    tile: tuple[Any, Any],
+    waiting: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """The later the start, the later a step falls on the reports' clock, and the more lanes have left."""
+    (begin, size), last = tile, len(weights) - 2
+    for step in range(len(sums) + last):
+        for node in range(size):
+            waiting[node] = totals[step, begin + node]
+        gone = 0
+        for start in range(len(sums) - 1, max(step - last, 0) - 1, -1):
+            while gone < len(lanes) and firsts[gone] <= step - start:
+                lane, gone = lanes[gone], gone + 1
+                for node in range(size):
+                    waiting[node] -= unpacked(hazards[step, lane, begin + node])
+            weight = weights[max(step - start, -1)]
+            for node in range(size):
+                sums[start, begin + node] += weight * waiting[node]
+
+
+@borrowing
+def _add_report(
+    hazards: np.ndarray,
+    lane: int,
+    steps: tuple[int, int],
+    weight: np.float32,
+    floor: np.float32,
+    tile: tuple[Any, Any],
+    window: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Two steps of hazards g and h make one of (g + h) / (1 + gh/4), since their 1 − p multiply."""
+    (begin, size), (first, last) = tile, steps
+    for start in range(sums.shape[1]):
+        is_new = start == 0 or first > _ALWAYS  # a window that reaches back for ever only grows
+        opens = max(first + start, 0) if is_new else last + start
+        for node in range(size if is_new else size - size):
+            window[node] = unpacked(hazards[opens, lane, begin + node])
+        for step in range(opens + is_new, last + start + 1):
+            for node in range(size):
+                more = unpacked(hazards[step, lane, begin + node])
+                window[node] = (window[node] + more) / (ONE + Single(0.25) * window[node] * more)
+        for node in range(size):
+            half = HALF * window[node]
+            sums[0, start, begin + node] += weight * (log((window[node] + floor) / (ONE + half)) + half)
+        for node in range(size):
+            sums[1, start, begin + node] += weight * HALF * window[node]
+
+
+@kernel
+def log_likelihoods(sums: np.ndarray, total: float, other: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each node, ln L summed over the starts, and the mean start under it.
+
+    `other` is another source's sum over waiting observers. `sums[0]` is left with each start's share of L.
+    """
+    (_, starts, nodes), shape, terms = sums.shape, Single(PACE_SHAPE + total), sums[0]
+    top, mass, moment = np.full(nodes, -np.inf, Single), np.zeros(nodes, Single), np.zeros(nodes, Single)
     for start in range(starts):
-        now = step - start
-        if now >= len(weights):
-            continue
-        weight = weights[now] if now >= 0 else _ONE
-        for lane in range(len(steps)):
-            first_round = start == 0 or now == len(weights) - 1
-            if steps[lane] == now + 1 or (first_round and steps[lane] > now):
-                for node in range(nodes):
-                    waiting[node] += rates[lane, node]
-            elif steps[lane] == now:
-                for node in range(nodes):
-                    sums[0, start, node] += weight * (logs[lane, node] + _HALF * rates[lane, node])
-                for node in range(nodes):
-                    sums[1, start, node] += weight * _HALF * rates[lane, node]
         for node in range(nodes):
-            sums[1, start, node] += weight * waiting[node]
+            terms[start, node] -= shape * log((Single(PACE_SHAPE + other) + sums[1, start, node]) / shape)
+        for node in range(nodes):
+            top[node] = terms[start, node] if terms[start, node] > top[node] else top[node]
+    for start in range(starts):
+        for node in range(nodes):
+            terms[start, node] = exp(terms[start, node] - top[node])
+        for node in range(nodes):
+            mass[node] += terms[start, node]
+            moment[node] += Single(start) * terms[start, node]
+    for start in range(starts):
+        for node in range(nodes):
+            terms[start, node] /= mass[node]
+    scores = np.empty(nodes)
+    for node in range(nodes):
+        scores[node] = top[node] + log(mass[node]) - total
+    return scores, moment / mass
 
 
-def log_likelihoods(sums: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray]:
-    """For each node, ln L summed over the starts, and the mean start under it."""
-    shape = PACE_SHAPE + total
-    terms = sums[0] - np.float32(shape) * np.log((PACE_SHAPE + sums[1]) / np.float32(shape))
-    top = terms.max(axis=0)
-    shares = np.exp(np.maximum(terms - top, -50))
-    mass = shares.sum(axis=0)
-    starts = (shares * np.arange(len(shares), dtype=np.float32)[:, None]).sum(axis=0) / mass
-    return (top + np.log(mass)).astype(np.float64) - total, starts
+@kernel
+def predicted(hazards: np.ndarray, shares: np.ndarray, probabilities: np.ndarray) -> float:
+    """The chance of a report, averaged over starts and candidates. Its `hazards` are (starts, nodes)."""
+    chances = np.zeros(len(probabilities), Single)
+    for start in range(len(hazards)):
+        for node in range(len(chances)):
+            hazard = unpacked(hazards[start, node])
+            chances[node] += shares[start, node] * hazard / (ONE + HALF * hazard)
+    return (chances * probabilities).sum()

@@ -1,127 +1,162 @@
-"""Score some outbreaks under one clock: pass the messages once, and add up each outbreak's likelihood."""
+"""Read explanations of the reports under their clocks. Those whose clocks have one law share its table."""
 
-import itertools
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.memory import check_memory
 from estimators.source.arrival.clocks import Clock
-from estimators.source.arrival.hazards import Hazards, Timeline, add_step, log_likelihoods, timeline_of
-from estimators.source.arrival.messages import arrival_laws
-from estimators.source.arrival.regression import Correlation, line_score
+from estimators.source.arrival.explanations import Explanation
+from estimators.source.arrival.hazards import (
+    UNEXPLAINED,
+    Timeline,
+    add_lanes,
+    log_likelihoods,
+    predicted,
+    timeline_of,
+)
+from estimators.source.arrival.regression import Correlation
 from estimators.source.arrival.setting import Setting
+from estimators.source.arrival.tables import Table, is_kept, tables_of
 
 LOOSE_WEIGHT = 0.4
 """Of the likelihood under the loose clock, beside the line."""
+LOST_REPORT = math.log(0.01)
+"""A silent observer can be the source only if its own report was lost."""
 
-_MAX_SUMS, _MAX_MESSAGES = 2**25, 2**26
+_MAX_SUMS = 2**27
+"""So many sums are held at once, if tables come a block at a time."""
 _MAX_EDGE_LANES, _OWN_LANES, _POOLED_LANES = 10**8, 48, 16
 """Past the first, only the earliest reports get lanes of their own, and the other observers share a few."""
 
 
-class Reading(NamedTuple):
-    """One outbreak under one clock."""
-
+class Request(NamedTuple):
+    seen: Explanation
     clock: Clock
-    evidence: float
-    """How well the clock explains the reports, as a logarithm, with its prior odds."""
+    beside: tuple[int, int] = (-1, 0)
+    """Another source, and the steps from its start to the first report."""
+    wants_line: bool = False
+    unexplained: float = UNEXPLAINED
+
+
+class Reading(NamedTuple):
     scores: np.ndarray
     """The logarithm of each node's probability."""
-    start: float
+    starts: np.ndarray
+    """For each node, the mean steps from its start to the first report."""
+    evidence: float
+    """The logarithm of the likelihood, summed over the nodes, with densities in the reports' own time."""
+    weight: float
+    """Of the reports that have a density."""
+    predicted: float
+    """The chance that these reports give the last wrong one of coming when it did."""
+    correlations: np.ndarray | None
+    """Of the times with each node's mean arrival times, if they were wanted and can be had."""
 
 
 def log_sum(logs: np.ndarray) -> float:
     """ln Σ exp, at a tenth of the cost of a call to SciPy's."""
-    return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
+    top = logs.max()
+    return float(top + math.log(np.exp(logs - top).sum()))
 
 
-def read(setting: Setting, clocks: list[Clock], times: np.ndarray, by_hops: np.ndarray) -> Iterator[Reading]:
-    """Score outbreaks whose clocks have one pace and blur. `by_hops` holds their `pearson` scores."""
-    size = 1 if _is_crowded(setting) else max(_MAX_SUMS // (2 * clocks[0].lead * setting.network.nodes), 1)
-    for first in range(0, len(clocks), size):
-        batch = slice(first, first + size)
-        yield from _read_batch(setting, clocks[batch], times[batch], by_hops[batch])
+def read(setting: Setting, requests: Sequence[Request]) -> list[Reading]:
+    groups: dict[Any, list[int]] = defaultdict(list)
+    for index, (seen, clock, *_) in enumerate(requests):
+        lanes = _pooled_lanes(seen).tobytes() if is_crowded(setting) else None
+        groups[clock.pace.beta, clock.blur, lanes].append(index)
+    found: dict[int, Reading] = {}
+    for group in groups.values():
+        found.update(zip(group, _read_group(setting, [requests[index] for index in group]), strict=True))
+    return [found[index] for index in range(len(requests))]
 
 
-def work_of_one(setting: Setting) -> int:
-    """The entries that each further outbreak updates in a step. Only crowded ones share no messages."""
-    network = setting.network
-    own_messages = (_OWN_LANES + _POOLED_LANES) * network.edges if _is_crowded(setting) else 0
-    return network.nodes * max(len(setting.observers), 50) + own_messages
-
-
-def _is_crowded(setting: Setting) -> bool:
+def is_crowded(setting: Setting) -> bool:
     observers = len(setting.observers)
     return observers > _OWN_LANES + _POOLED_LANES and observers * setting.network.edges > _MAX_EDGE_LANES
 
 
-def _pooled(steps: np.ndarray, horizon: int) -> tuple[np.ndarray, Timeline]:
-    """Each observer's lane, and the lanes' timeline, which ends while the pooled lanes are still waiting."""
-    order = np.argsort(steps, kind="stable")
-    lanes = np.empty(len(steps), np.int64)
-    lanes[order[:_OWN_LANES]] = np.arange(_OWN_LANES)
-    lanes[order[_OWN_LANES:]] = _OWN_LANES + np.arange(len(steps) - _OWN_LANES) % _POOLED_LANES
-    return lanes, timeline_of(np.append(steps[order[:_OWN_LANES]], [np.nan] * _POOLED_LANES), horizon)
+def _pooled_lanes(seen: Explanation) -> np.ndarray:
+    order = np.argsort(seen.times, kind="stable")
+    lanes, rest = np.empty(len(order), np.int64), np.sort(order[_OWN_LANES:])
+    lanes[np.sort(order[:_OWN_LANES])] = np.arange(_OWN_LANES)
+    lanes[rest] = _OWN_LANES + np.arange(len(rest)) % _POOLED_LANES
+    return lanes
 
 
-def _read_batch(
-    setting: Setting, clocks: list[Clock], times: np.ndarray, by_hops: np.ndarray
-) -> Iterator[Reading]:
-    model, crowded = clocks[0], _is_crowded(setting)
-    steps = np.rint(times / np.array([[clock.unit] for clock in clocks]))
-    if crowded:
-        lanes, timeline = _pooled(steps[0], model.horizon)
-        timelines = [timeline]
-    else:
-        lanes, timelines = np.arange(steps.shape[1]), [timeline_of(own, model.horizon) for own in steps]
-    lines = [Correlation(setting.network.nodes, own) for own in times] if model.blur and not crowded else []
-    sums = _sums(setting, model, lanes, timelines, lines)
-
-    for index, (clock, timeline) in enumerate(zip(clocks, timelines, strict=True)):
-        scores, starts = log_likelihoods(sums[index], timeline.total)
-        # A step's probability becomes a density in the reports' own time, so that clocks can be compared.
-        evidence = log_sum(scores) - timeline.total * math.log(clock.unit) + clock.odds
-        if clock.blur:
-            best = np.maximum(by_hops[index], lines[index].values()) if lines else by_hops[index]
-            reports = int(np.count_nonzero(~np.isnan(times[index])))
-            scores = LOOSE_WEIGHT * scores + line_score(best, reports, misfit=1e-3)
-        scores -= log_sum(scores)
-        start = (clock.blur / 2 - float((np.exp(scores) * starts).sum())) * clock.unit
-        yield Reading(clock, evidence, scores, start)
+def _read_group(setting: Setting, requests: list[Request]) -> Iterator[Reading]:
+    lanes = _pooled_lanes(requests[0].seen) if is_crowded(setting) else None
+    timelines = [_timeline(request, lanes) for request in requests]
+    steps = max(one.clock.lead + line.last_step for one, line in zip(requests, timelines, strict=True))
+    clock, size = requests[0].clock, 1
+    if lanes is not None or not is_kept(setting, steps):
+        size = max(_MAX_SUMS // (2 * clock.lead * setting.network.nodes), 1)
+    for first in range(0, len(requests), size):
+        batch = zip(requests[first : first + size], timelines[first : first + size], strict=True)
+        tallies = [_Tally(setting, request, timeline, lanes) for request, timeline in batch]
+        for table in tables_of(setting, clock, steps, lanes):
+            for tally in tallies:
+                tally.add(table)
+            del table  # before the next is made
+        yield from (tally.reading() for tally in tallies)
 
 
-def _check_size(setting: Setting, clock: Clock, lanes: int) -> None:
-    nodes, edges = setting.network.nodes, setting.network.edges
-    needed = edges * (8 * lanes + 24) + nodes * (4 * lanes * (8 + clock.blur) + 20 * clock.lead)
-    check_memory(needed, f"arrival on {nodes:,} nodes and {edges:,} edges", "use pearson or gmla")
+def _timeline(request: Request, lanes: np.ndarray | None) -> Timeline:
+    seen, clock = request.seen, request.clock
+    own = slice(None) if lanes is None else lanes < _OWN_LANES
+    earliest, times = (np.rint(ends[own] / clock.unit) for ends in (seen.earliest, seen.times))
+    return timeline_of(earliest, times, clock.horizon)
 
 
-def _sums(
-    setting: Setting, clock: Clock, lanes: np.ndarray, timelines: list[Timeline], lines: list[Correlation]
-) -> np.ndarray:
-    """Pass the messages, a block of lanes at a time, and add up each step. No law is ever stored."""
-    nodes, count = setting.network.nodes, int(lanes.max()) + 1
-    width = 64 if 128 * setting.network.edges <= _MAX_MESSAGES else 16
-    _check_size(setting, clock, min(width, max(count, 16)))
-    edges = setting.edges(clock.pace.beta)
-    sums = np.zeros((len(timelines), 2, clock.lead, nodes), np.float32)
-    mean_steps = clock.pace.lead + clock.pace.duration if lines else 0
-    steps = max(clock.lead - 1 + max(len(timeline.weights) for timeline in timelines), mean_steps)
-    for first in range(0, count, width):
-        block, inside = slice(first, first + width), (lanes >= first) & (lanes < first + width)
-        hazards = Hazards(min(width, count - first), nodes, clock.blur)
-        waits = np.zeros(hazards.rates.shape, np.float32)  # −ΣF: the mean arrival time, less a constant
-        laws = arrival_laws(nodes, edges, setting.observers[inside], lanes[inside] - first)
-        for step, reached in enumerate(itertools.islice(laws, steps)):
-            hazards.advance(reached)
-            for timeline, own in zip(timelines, sums, strict=True):
-                add_step(step, hazards.logs, hazards.rates, timeline.steps[block], timeline.weights, own)
-            if step < mean_steps:
-                waits -= reached
-        for line in lines:
-            line.add(block, waits + mean_steps)
-        del hazards, laws  # before the next block's arrays are made
-    return sums
+class _Tally:
+    """The sums of one request, to which the tables add."""
+
+    def __init__(
+        self, setting: Setting, request: Request, timeline: Timeline, lanes: np.ndarray | None
+    ) -> None:
+        seen, nodes = request.seen, setting.network.nodes
+        self._setting, self._request, self._timeline = setting, request, timeline
+        self._sums = np.zeros((2, request.clock.lead, nodes), np.float32)
+        self._doubted = (
+            -1 if not len(seen.wrong) else seen.wrong[-1] if lanes is None else lanes[seen.wrong[-1]]
+        )
+        self._gap = int(min(np.rint(seen.gap / request.clock.unit), request.clock.lead))
+        self._doubted_hazards: np.ndarray | None = None
+        has_line = request.wants_line and lanes is None
+        self._line = Correlation(nodes, np.where(seen.times < 0, np.nan, seen.times)) if has_line else None
+
+    def add(self, table: Table) -> None:
+        first, count = table.first_lane, table.hazards.shape[1]
+        add_lanes(
+            table.hazards,
+            table.totals,
+            first,
+            self._timeline[:],
+            self._request.unexplained,
+            self._request.beside,
+            self._sums,
+        )
+        if first <= self._doubted < first + count:
+            steps = self._request.clock.lead - self._gap
+            self._doubted_hazards = table.hazards[:steps, self._doubted - first].copy()
+        if self._line:
+            self._line.add(slice(first, first + count), table.means)
+
+    def reading(self) -> Reading:
+        (seen, clock, (node, start), *_), setting, timeline = self._request, self._setting, self._timeline
+        other = float(self._sums[1, start, node]) if node >= 0 else 0.0
+        scores, starts = log_likelihoods(self._sums, timeline.total, other)
+        scores += setting.log_prior
+        scores[setting.observers[np.isnan(seen.earliest)]] += LOST_REPORT
+        if node >= 0:
+            scores[node] = -np.inf
+        evidence, chance = log_sum(scores), 1.0
+        scores -= evidence
+        if self._doubted_hazards is not None:
+            weights = np.exp(scores * (LOOSE_WEIGHT if clock.blur else 1))
+            chance = predicted(self._doubted_hazards, self._sums[0, self._gap :], weights / weights.sum())
+        weight = timeline.total - seen.pile * float(timeline.weights[0])
+        evidence -= weight * math.log(clock.unit)
+        return Reading(scores, starts, evidence, weight, chance, self._line and self._line.values())

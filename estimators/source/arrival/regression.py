@@ -39,8 +39,20 @@ def slope_score(setting: Setting, observers: np.ndarray, times: np.ndarray, beta
 
 
 def hop_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:
-    """(outbreaks, nodes): the `pearson` score."""
-    return pearson(Observations(network=setting.network, observers=setting.observers, times=times)).values
+    """(outbreaks, nodes): the `pearson` score, within the component that has most observers."""
+    network, observers = setting.network, setting.observers
+    if network.is_connected:
+        return pearson(Observations(network=network, observers=observers, times=times)).values
+    main = network.components == np.bincount(network.components[observers]).argmax()
+    seen = Observations(network=network, observers=observers, times=np.where(main[observers], times, np.nan))
+    return np.where(main, pearson(seen).values, -np.inf)
+
+
+def flow_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:
+    """Of one outbreak's times with each node's effective distances. Times below 0 are left out."""
+    line = Correlation(setting.network.nodes, np.where(times < 0, np.nan, times))
+    line.add(slice(None), setting.effective_distances)
+    return line.values()
 
 
 class Correlation:

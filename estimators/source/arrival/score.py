@@ -1,7 +1,7 @@
-"""The `arrival` locator: score the reports under each clock that they allow, and pool the results."""
+"""The `arrival` locator: score each explanation of the reports under each clock, and pool the results."""
 
 import math
-from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +9,23 @@ import numpy as np
 from estimators.graph.weights import contacts_of
 from estimators.jit import kernel
 from estimators.source.arrival.clocks import Clock, clocks_for
-from estimators.source.arrival.readings import Reading, log_sum, read
-from estimators.source.arrival.regression import (
-    Correlation,
-    line_score,
-    mean_delays,
-    slope_score,
-)
+from estimators.source.arrival.explanations import LATE_SERIES, WRONG_DATE, Explanation, explanations_of
+from estimators.source.arrival.long import read_line
+from estimators.source.arrival.readings import LOOSE_WEIGHT, Reading, Request, log_sum, read
+from estimators.source.arrival.regression import flow_correlations, hop_correlations, line_score
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import Observations, Scores
-from estimators.source.pearson import pearson
 
-_PLAUSIBLE, _LOST_REPORT = math.log(0.02), math.log(0.01)
-_NO_PATH = math.log(1e-7)
-"""For each report that a node has no path to. It is finite, since the network may lack an edge."""
-_ROUNDING = 1e-4
-"""Messages are float32, so nodes that the network cannot tell apart score the same only to this."""
-_BLOCK = 16
-"""Observers whose distances are held at once."""
+SLOW_START = 0.03
+"""Under the loose clock, the chance of any one step for a source's own report, long before the rest."""
+
+MIX=np.maximum
+_PLAUSIBLE = 0.02
+"""An explanation with a lower chance is read under one clock only, and such a clock is not reported."""
+_NO_PATH = math.log(1e-4)
+"""For each report that a node has no directed path to. It is finite, since the network may lack an edge."""
+_ROUNDING = 1e-3
+"""Hazards are rounded, so nodes that the network cannot tell apart score the same only to this."""
 
 
 class Fit(NamedTuple):
@@ -35,9 +34,35 @@ class Fit(NamedTuple):
     scores: np.ndarray
     """The logarithm of each node's probability."""
     start: float
-    """In steps since the first report, so 0 or less."""
+    """In steps since the first report."""
+    seen: Explanation
+    """The likeliest."""
     clock: Clock | None
-    """The exact clock unless the times speak against it, or None if the network is too long for any."""
+    """Its exact clock unless the times speak against that, or None if the network is too long for any."""
+    starts: np.ndarray
+    """For each node, the mean steps of that clock from its start to the first report that is kept."""
+    doubts: np.ndarray
+    """Each observer's chance of having a wrong date."""
+    rough: "Rough | None" = None
+
+
+class Rough(NamedTuple):
+    """What calibration needs of a fit that has been refined, since its trials are not."""
+
+    scores: np.ndarray
+    """As they were before."""
+    times: np.ndarray
+    """Those that are kept, and the wrong ones after the start, which a missing edge could explain too."""
+
+
+class _Account(NamedTuple):
+    """One explanation, and its readings under as many of its clocks as have been read."""
+
+    seen: Explanation
+    clocks: list[Clock]
+    readings: list[Reading]
+    has_flows: bool = False
+    """Whether the line is in the effective distance: the edges have weights, and β is not known."""
 
 
 def arrival(observations: Observations) -> Scores:
@@ -52,86 +77,168 @@ def arrival_blind(observations: Observations) -> Scores:
 
 def setting_of(observations: Observations) -> Setting:
     contacts = contacts_of(observations.weights, as_chances=observations.as_chances)
-    return Setting(observations.network, observations.observers, contacts)
+    return Setting(observations.network, observations.observers, contacts, observations.prior)
 
 
 def fits_of(observations: Observations) -> list[Fit]:
-    return fit_all(observations.once(setting_of), observations.times, observations.known("beta"))
+    setting = observations.once(setting_of)
+    return fit_all(setting, observations.times, observations.known("beta"), observations.earliest)
 
 
 def blind_fits_of(observations: Observations) -> list[Fit]:
-    return fit_all(
-        observations.once(setting_of), observations.times, np.full(len(observations.times), np.nan)
+    return fit_all(observations.once(setting_of), observations.times, math.nan, observations.earliest)
+
+
+def fit_all(
+    setting: Setting, times: np.ndarray, beta: np.ndarray | float, earliest: np.ndarray | None = None
+) -> list[Fit]:
+    """Fit outbreaks given as in `Observations`. A report at -inf is left out."""
+    betas = np.broadcast_to(beta, len(times)).tolist()
+    outbreaks = [
+        _accounts(setting, *one)
+        for one in zip(times, times if earliest is None else earliest, betas, strict=True)
+    ]
+    _read_next(setting, [account for accounts in outbreaks for account in accounts if account.clocks])
+    chances = [_chances(accounts) for accounts in outbreaks]
+    _read_next(
+        setting,
+        [
+            account
+            for accounts, own in zip(outbreaks, chances, strict=True)
+            for account, chance in zip(accounts, own, strict=True)
+            if chance > _PLAUSIBLE and len(account.clocks) > 1
+        ],
     )
-
-
-def fit_all(setting: Setting, times: np.ndarray, beta: np.ndarray) -> list[Fit]:
-    """Fit outbreaks given as in `Observations`. Those whose clocks have one law share its messages."""
-    seen = Observations(network=setting.network, observers=setting.observers, times=times)
-    by_hops, unreachable = pearson(seen).values, seen.unreachable
-    by_law: dict[tuple[float, int], dict[int, Clock]] = defaultdict(dict)
-    for outbreak, own in enumerate(times):
-        for clock in clocks_for(setting, own, float(beta[outbreak])):
-            by_law[clock.pace.beta, clock.blur][outbreak] = clock
-    readings: list[list[Reading]] = [[] for _ in times]
-    for clocks in by_law.values():
-        outbreaks = list(clocks)
-        found = read(setting, list(clocks.values()), times[outbreaks], by_hops[outbreaks])
-        for outbreak, reading in zip(outbreaks, found, strict=True):
-            readings[outbreak].append(reading)
-    fits = []
-    for outbreak, (own, own_times) in enumerate(zip(readings, times, strict=True)):
-        fit = (
-            _pooled(own)
-            if own
-            else _by_distance(setting, own_times, by_hops[outbreak], float(beta[outbreak]))
-        )
-        if unreachable is not None:
-            fit.scores[:] += _NO_PATH * unreachable[outbreak]
-        fits.append(_finished(fit, setting, own_times))
+    fits = [_mixed(setting, accounts) for accounts in outbreaks]
+    if setting.network.directed:
+        _penalize_missing_paths(setting, fits)
+    for fit in fits:
+        levelled(fit.scores)
     return fits
 
 
-def _finished(fit: Fit, setting: Setting, times: np.ndarray) -> Fit:
-    """A silent observer can be the source only if its report was lost."""
-    scores = fit.scores.copy()
-    scores[setting.observers[np.isnan(times)]] += _LOST_REPORT
+def levelled(scores: np.ndarray) -> np.ndarray:
+    """Normalize logarithms in place, and give those that differ by rounding alone the highest of them."""
     scores -= log_sum(scores)
-    return Fit(_levelled(scores, np.argsort(-scores)), min(fit.start, 0.0), fit.clock)
+    return _levelled(scores, np.argsort(-scores))
 
 
-def _pooled(readings: list[Reading]) -> Fit:
-    """The clocks' scores, each weighted by the probability of its clock."""
-    readings = sorted(readings, key=lambda reading: (-reading.evidence, reading.clock.blur))
-    total = log_sum(np.array([reading.evidence for reading in readings]))
-    scores = np.sum([math.exp(reading.evidence - total) * reading.scores for reading in readings], axis=0)
-    plausible = [reading.clock for reading in readings if reading.evidence - total > _PLAUSIBLE]
-    return Fit(scores, readings[0].start, min(plausible, key=lambda clock: clock.blur))
+def _accounts(setting: Setting, times: np.ndarray, earliest: np.ndarray, beta: float) -> list[_Account]:
+    has_flows = math.isnan(beta) and setting.has_flows
+    accounts = [
+        _Account(seen, clocks_for(setting, seen, beta), [], has_flows)
+        for seen in explanations_of(times, earliest)
+    ]
+    if all(account.clocks for account in accounts if not account.seen.is_late):
+        return [account for account in accounts if account.clocks]
+    exact = [seen for seen, *_ in accounts if not seen.is_late]
+    return [_Account(seen, [], [read_line(setting, seen, beta)]) for seen in exact]
 
 
-def _by_distance(setting: Setting, times: np.ndarray, correlations: np.ndarray, beta: float) -> Fit:
-    """Over hundreds of steps, delays add up to a line in the distance, and that line is the whole score.
+def _read_next(setting: Setting, accounts: Sequence[_Account]) -> None:
+    """Under the loose clock, the score is part likelihood and part line."""
+    clocks = [account.clocks[len(account.readings)] for account in accounts]
+    requests = [
+        Request(one.seen, clock, wants_line=clock.blur > 0)
+        for one, clock in zip(accounts, clocks, strict=True)
+    ]
+    loose = np.array([request.seen.times for request in requests if request.wants_line])
+    by_hops = iter(hop_correlations(setting, np.where(loose < 0, np.nan, loose)) if len(loose) else ())
+    for account, request, reading in zip(accounts, requests, read(setting, requests), strict=True):
+        if request.wants_line:
+            hops, means = next(by_hops), reading.correlations
+            best = hops if means is None else MIX(hops, means)
+            best = flow_correlations(setting, account.seen.times) if account.has_flows else best
+            line = line_score(best, len(account.seen.rising), 1e-3)
+            reading.scores[:] = LOOSE_WEIGHT * reading.scores + (1 - LOOSE_WEIGHT) * setting.log_prior + line
+            reading.scores[:] -= log_sum(reading.scores)
+        account.readings.append(reading)
 
-    A few reports lie on a line from many nodes. Then β, if it is known, says how steep the line should be.
+
+def _normalized(logs: Sequence[float]) -> tuple[list[float], float]:
+    """The shares of a few logarithms, and that of their sum."""
+    top = max(logs)
+    terms = [math.exp(log - top) for log in logs]
+    return [term / sum(terms) for term in terms], top + math.log(sum(terms))
+
+
+def _clock_shares(account: _Account) -> tuple[list[float], float]:
+    """Each reading's chance, and the evidence for the explanation."""
+    odds = [clock.odds for clock in account.clocks[: len(account.readings)]] or [0.0]
+    shares, total = _normalized([one.evidence + own for one, own in zip(account.readings, odds, strict=True)])
+    return shares, total - _normalized(odds)[1]
+
+
+def _chances(accounts: list[_Account]) -> list[float]:
+    """Of each explanation.
+
+    The odds that one more report is right are its chance as predicted from the later ones, against that of a
+    wrong date. A late series is weighed against an exact one by their likelihoods.
     """
-    observers, times = setting.observers[~np.isnan(times)], times[~np.isnan(times)]
-    if setting.contacts is not None:
-        line = Correlation(setting.network.nodes, times)
-        for first in range(0, len(times), _BLOCK):
-            block = slice(first, first + _BLOCK)
-            line.add(block, mean_delays(setting, observers[block]))
-        correlations = line.values()
-    scores = line_score(correlations, len(times), misfit=1e-9)
-    if beta > 0 and len(times) <= _BLOCK:
-        scores += slope_score(setting, observers, times, beta)
-    distances = mean_delays(setting, np.array([scores.argmax()]), outward=True)[0, observers]
-    slope = times.std() / distances.std() if distances.std() else 0.0
-    return Fit(scores, float(times.mean() - slope * distances.mean()), None)
+    logs, level = [0.0] * len(accounts), 0.0
+    for count in (
+        sorted({len(account.seen.wrong) for account in accounts}, reverse=True) if accounts[1:] else ()
+    ):
+        places = [place for place, account in enumerate(accounts) if len(account.seen.wrong) == count]
+        unit = accounts[places[0]].clocks[0].unit if accounts[places[0]].clocks else 1.0
+        evidence, predicted = [], []
+        for account in (accounts[place] for place in places):
+            shares, total = _clock_shares(account)
+            in_steps = total + account.readings[0].weight * math.log(unit)
+            evidence.append(in_steps + _odds_of_late_series(account.seen, unit))
+            predicted.append(
+                sum(share * one.predicted for share, one in zip(shares, account.readings, strict=True))
+            )
+        shares, total = _normalized(evidence)
+        for place, own in zip(places, evidence, strict=True):
+            logs[place] = level + own - total
+        level += math.log(max(sum(map(float.__mul__, shares, predicted)), 1e-12) / WRONG_DATE)
+    return _normalized(logs)[0]
+
+
+def _odds_of_late_series(seen: Explanation, unit: float) -> float:
+    """If times are given more finely than a step, it is a further coincidence that several are equal."""
+    if not seen.is_late:
+        return 0.0
+    gaps = np.diff(seen.rising)
+    return math.log(LATE_SERIES) + (seen.pile - 1) * math.log(unit / gaps[gaps > 0].min(initial=unit))
+
+
+def _mixed(setting: Setting, accounts: list[_Account]) -> Fit:
+    """Explanations exclude each other, so their probabilities add. The clocks' logarithms are averaged.
+
+    Under the loose clock, the last wrong report may also be right, and that of a source which was slow to spread.
+    """
+    chances, mixed, doubts, total = _chances(accounts), [], np.zeros(len(setting.observers)), 1.0
+    for account, chance in zip(accounts, chances, strict=True):
+        shares = np.maximum(_clock_shares(account)[0], 1e-300).tolist()
+        scores = np.dot(shares, [reading.scores for reading in account.readings])
+        mixed.append(scores + (math.log(max(chance, 1e-300)) - log_sum(scores)))
+        doubts[wrong := account.seen.wrong] += chance
+        if len(wrong) and account.clocks and account.clocks[len(shares) - 1].blur:
+            node, odds = setting.observers[wrong[-1]], shares[-1] * SLOW_START / WRONG_DATE
+            doubts[wrong[:-1]] += (more := odds * math.exp(mixed[-1][node]))
+            mixed[-1][node], total = mixed[-1][node] + math.log1p(odds), total + more
+    seen, clocks, readings, _ = best = accounts[int(np.argmax(chances))]
+    shares = _clock_shares(best)[0]
+    likeliest, reported = int(np.argmax(shares)), int(shares[0] < _PLAUSIBLE)
+    steps = float(np.exp(readings[likeliest].scores) @ readings[likeliest].starts)
+    start = (clocks[likeliest].blur / 2 - steps) * clocks[likeliest].unit if clocks else -steps
+    scores = np.logaddexp.reduce(mixed) if mixed[1:] else mixed[0]
+    clock = clocks[reported] if clocks else None
+    return Fit(scores, seen.offset + min(start, 0.0), seen, clock, readings[reported].starts, doubts / total)
+
+
+def _penalize_missing_paths(setting: Setting, fits: list[Fit]) -> None:
+    times = np.array([np.where(fit.seen.times < 0, np.nan, fit.seen.times) for fit in fits])
+    unreachable = Observations(network=setting.network, observers=setting.observers, times=times).unreachable
+    assert unreachable is not None
+    for fit, counts in zip(fits, unreachable, strict=True):
+        fit.scores[:] += _NO_PATH * counts
 
 
 @kernel
 def _levelled(scores: np.ndarray, falling: np.ndarray) -> np.ndarray:
-    """Give scores that differ by rounding alone the highest of them."""
     level = math.inf
     for node in falling:
         if scores[node] < level - _ROUNDING:

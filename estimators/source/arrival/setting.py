@@ -11,10 +11,16 @@ from estimators.graph.distances import count_reachable
 from estimators.graph.network import Network
 from estimators.process.rumour.rates import Rates
 from estimators.process.rumour.spread import spread
+from estimators.source.arrival.beliefs import Links
 from estimators.source.arrival.messages import Edges
+from estimators.source.baselines.effective_distance import effective_lengths
+from estimators.source.baselines.lengths import ShortestPaths
+from estimators.source.observations import Observed
 
 _TRIALS, _TRIAL_EDGES = 8, 2_000_000
 """A pace is read from 8 simulated outbreaks, or on a large network from as few as 2."""
+_MOST_SEARCHED = 2 * 10**7
+"""Observers × edges."""
 
 
 @dataclass(frozen=True)
@@ -25,62 +31,103 @@ class Pace:
     times: np.ndarray
 
     @cached_property
+    def means(self) -> np.ndarray:
+        """The mean time of the first report, of the second, and so on."""
+        return self.times.mean(axis=0)
+
+    @cached_property
     def lead(self) -> int:
         """How many steps before the first report a start is looked for."""
-        return math.ceil(2.5 * self.times[:, 0].mean()) + 2
+        return math.ceil(2.5 * self.means[0]) + 2
 
     @cached_property
     def duration(self) -> int:
         """The usual steps from the first report until nine observers in ten have reported."""
         return math.ceil((self.times[:, self.times.shape[1] * 9 // 10] - self.times[:, 0]).mean())
 
-    def width(self, reports: int) -> float:
-        """The usual standard deviation of so many earliest reports."""
-        return math.sqrt(self.times[:, :reports].var(axis=1).mean())
-
 
 class Setting:
-    """A connected network and its observers. β is the edges' mean, and their hazards go as `contacts`."""
+    """A network, its observers and the sources' prior. β is the edges' mean; their hazards go as `contacts`."""
 
-    def __init__(self, network: Network, observers: np.ndarray, contacts: np.ndarray | None) -> None:
-        self.network, self.observers = network, observers
+    def __init__(
+        self,
+        network: Network,
+        observers: np.ndarray,
+        contacts: np.ndarray | None = None,
+        prior: np.ndarray | None = None,
+    ) -> None:
+        self.network, self.observers, self.prior = network, observers, prior
         self.contacts = None if contacts is None or not contacts.any() else contacts / contacts.max()
         self._most_contacts = 1.0 if contacts is None else contacts.max()
-        self._paces: dict[tuple[float, int | None], Pace] = {}
+        self._paces: dict[tuple[float, int | None, int], Pace] = {}
+        self.tables: dict[tuple[float, int], Any] = {}
+        """Those of `tables.py` that are kept for the next outbreak."""
+
+    @cached_property
+    def log_prior(self) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return (
+                np.zeros(self.network.nodes) if self.prior is None else np.log(self.prior / self.prior.max())
+            )
+
+    @property
+    def has_flows(self) -> bool:
+        """Whether there are weights, and `effective_distances` is quick."""
+        return self.contacts is not None and len(self.observers) * self.network.edges <= _MOST_SEARCHED
+
+    @cached_property
+    def effective_distances(self) -> np.ndarray:
+        """(observers, nodes), by Brockmann and Helbing. With no path, it is the longest that there is."""
+        paths = ShortestPaths(
+            self.network, effective_lengths(Observed(network=self.network, weights=self.contacts))
+        )
+        distances = np.array([paths.to(observer) for observer in self.observers.tolist()], np.float32)
+        return np.nan_to_num(distances, nan=np.nanmax(distances), copy=False)
 
     def edges(self, beta: float) -> Edges:
         tails, heads, slots = self._pairs
-        each = (
-            np.full(len(self.network.adjacency.neighbours), beta)
-            if self.contacts is None
-            else self._slot_beta(beta)
+        return Edges(tails, heads, self._each_beta(beta)[slots])
+
+    def links(self, beta: float, open_share: float = 1.0) -> Links:
+        offsets, neighbours, mirrors, slots = self._both_ways
+        return Links(
+            offsets, neighbours, mirrors, self._each_beta(beta)[slots], np.float32(1 / open_share - 1)
         )
-        return Edges(tails, heads, np.append(each, 0).astype(np.float32)[slots])
 
     def simulate(
-        self, source: int, seed: int, beta: float, alpha: float = 0.0, gamma: float = 0.0
+        self, sources: Any, seed: int, beta: float, alpha: float = 0.0, gamma: float = 0.0
     ) -> np.ndarray:
-        """The observers' times in one outbreak that starts at 0."""
+        """The observers' times in one outbreak that starts at 0, from one node or an array of them."""
         rates = Rates(beta, alpha, gamma, 0.0)
         if self.contacts is not None:
             zeros = np.zeros(self.network.nodes)
             rates = Rates(self._slot_beta(beta), zeros + alpha, zeros + gamma, 0.0)
-        return spread(self.network.adjacency, np.array([source]), seed, rates)[0][self.observers]
+        return spread(self.network.adjacency, np.atleast_1d(sources), seed, rates)[0][self.observers]
 
-    def pace(self, beta: float, source: int | None = None) -> Pace:
+    def pace(self, beta: float, source: int | None = None, trials: int = _TRIALS) -> Pace:
         """From one source, or from several. Seeds are fixed, so the same data always get the same scores."""
-        if (beta, source) not in self._paces:
-            trials = min(max(_TRIAL_EDGES // self.network.edges, 2), _TRIALS)
+        if (key := (beta, source, trials)) not in self._paces:
+            trials = min(max(_TRIAL_EDGES * trials // _TRIALS // max(self.network.edges, 1), 2), trials)
             spaced = self._wide_sources[(2 * np.arange(trials) + 1) * len(self._wide_sources) // (2 * trials)]
             sources = spaced.tolist() if source is None else [source] * trials
             times = np.sort([self.simulate(node, seed, beta) for seed, node in enumerate(sources)])
             # An observer that is never reached says nothing of the pace.
-            self._paces[beta, source] = Pace(beta, np.nan_to_num(np.fmax.accumulate(times, axis=1)))
-        return self._paces[beta, source]
+            self._paces[key] = Pace(beta, np.nan_to_num(np.fmax.accumulate(times, axis=1)))
+        return self._paces[key]
 
     def beta_of_one_contact(self, beta: float) -> float:
         """The chance for a single contact that gives the edges this mean."""
-        return beta if self.contacts is None else -math.expm1(-self._factor(beta) / self._most_contacts)
+        return (
+            beta
+            if self.contacts is None or not beta > 0
+            else -math.expm1(-self._factor(beta) / self._most_contacts)
+        )
+
+    def _each_beta(self, beta: float) -> np.ndarray:
+        """Of each slot, and last of an edge that is missing."""
+        each = np.zeros(len(self.network.adjacency.neighbours) + 1, np.float32)
+        each[:-1] = beta if self.contacts is None else self._slot_beta(beta)
+        return each
 
     def _slot_beta(self, beta: float) -> np.ndarray:
         return -np.expm1(-self._factor(beta) * self.contacts)
@@ -107,16 +154,26 @@ class Setting:
         return tails, heads, np.column_stack([numbered[tails, heads], numbered[heads, tails]]) - 1
 
     @cached_property
+    def _both_ways(self) -> tuple[np.ndarray, ...]:
+        """The adjacency without direction, and for each of its slots the mirror and the network's own."""
+        tails, heads, slots = self._pairs
+        order = np.argsort(np.append(tails, heads), kind="stable")
+        mirrors = np.roll(np.argsort(order), len(tails))[order]
+        return self.network.both_ways.offsets, np.append(heads, tails)[order], mirrors, slots.T.ravel()[order]
+
+    @cached_property
     def _reach(self) -> np.ndarray:
         """To how many observers each node has a path."""
         if not self.network.directed:
-            return np.full(self.network.nodes, len(self.observers))
+            components = self.network.components
+            return np.bincount(components[self.observers], minlength=components.max() + 1)[components]
         return count_reachable(self.network, self.observers, np.ones((1, len(self.observers)), bool))[0]
 
     @cached_property
     def possible_sources(self) -> np.ndarray:
         """The nodes from which an outbreak can give two reports, or else those that come closest."""
-        return np.flatnonzero(self._reach >= min(2, self._reach.max()))
+        reach = np.where(self.log_prior > -np.inf, self._reach, -1)
+        return np.flatnonzero(reach >= min(2, reach.max()))
 
     @cached_property
     def _wide_sources(self) -> np.ndarray:
