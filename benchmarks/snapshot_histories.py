@@ -1,6 +1,6 @@
 """Rebuild a history with 50 sources from its last snapshot, in the setting of DITTO (Qiu et al., KDD 2023).
 
-python -m benchmarks.snapshot_histories [--outbreaks 20]
+python -m benchmarks.snapshot_histories [--outbreaks 20] [--infer]
 """
 
 import argparse
@@ -62,11 +62,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--outbreaks", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--infer", action="store_true", help="do not give the number of sources")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    rows = (
-        measured(name, sources, arguments.outbreaks, arguments.seed)
-        for sources in (SOURCES, None)
-        for name in TARGETS
-    )
+    sources = None if arguments.infer else SOURCES
+    rows = (measured(name, sources, arguments.outbreaks, arguments.seed) for name in TARGETS)
     show("Histories", ["Process", "Sources", "Macro F1", "Target", "Converged", "Time", ""], rows)

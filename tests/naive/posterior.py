@@ -60,3 +60,20 @@ def chance_of(found, seen, false_positives=0.0, false_negatives=0.0):
             is_right = (letters == letter) | (letter == "H")
             chances *= np.where(letters == "S", false_positives, is_right * (1 - false_negatives))
     return chances
+
+
+def log_density(weights, sources, times, stops, horizon, rate, outside):
+    """Of the infections in one history at a constant rate, given when each node stops transmitting."""
+    total = 0.0
+    for head, time in enumerate(times):
+        hazard = outside
+        for tail in np.flatnonzero(weights[:, head]):
+            total -= rate * weights[tail, head] * max(min(time, stops[tail], horizon) - times[tail], 0)
+            hazard += rate * weights[tail, head] * (times[tail] < time <= stops[tail])
+        if time < np.inf and head not in sources:
+            total += np.log(hazard)
+    return total
+
+
+def time_in_contact(spells, begin, end):
+    return sum(max(min(stop, end) - max(start, begin), 0) for start, stop in spells)

@@ -13,9 +13,11 @@ from estimators.source.posterior.draws import TOLERANCE
 from estimators.source.posterior.predictive import worst_misfit
 from estimators.source.posterior.sampler.sweeps import IMPORTED, MISDATED, SOURCE
 
-_LIKELY = 0.5
+_LIKELY, _ALL_BUT_SURE = 0.5, 0.9
+"""The chance from which a fault is reported. It is the second without convergence, as chains that stick make
+up for it with further sources."""
 _NAMED = 3
-_SET, _LEFT_IN_SET = 0.95, 0.25
+_SET, _LEFT_IN_SET = 0.8, 0.05
 """One observation decides an answer if, without it, the set at the first level holds less than the second."""
 _SHARP = 0.2
 """If no node has this chance, or the set has most of the cases, there is no answer for one test to decide."""
@@ -57,7 +59,7 @@ def _unexplained(answer: Answer) -> str | None:
     doubts = answer.imported.copy()
     undeclared = np.union1d(evidence.tests.nodes[~is_declared], evidence.reports.nodes)
     doubts[undeclared] += answer.wrong[undeclared]
-    if doubts.max() <= _LIKELY and (marks & IMPORTED).any(axis=1).mean() <= _LIKELY:
+    if max(doubts.max(), (marks & IMPORTED).any(axis=1).mean()) <= _bar(answer):
         return None
     order = np.argsort(-doubts, kind="stable")
     nodes = order[: max(np.count_nonzero(doubts > _LIKELY), 1)]
@@ -73,18 +75,20 @@ def second_source(answer: Answer) -> Check:
     if fixed := answer.problem.options.sources:
         return Check("second source", True, f"The number of sources was given as {fixed:,}.")
     counts, imports = answer.source_counts, float((answer.draws.marks & IMPORTED).any(axis=1).mean())
-    if (chance := 1 - counts[0]) > _LIKELY:
+    if (chance := 1 - counts[0]) > _bar(answer):
         count = int(counts[1:].argmax()) + 2
         likeliest = _named(answer, np.argsort(-answer.probabilities, kind="stable")[:count])
         finding = f"There are several sources (chance {chance:.0%}), most likely {count:,}: {likeliest}."
-    elif float((np.count_nonzero(answer.draws.marks & (SOURCE | IMPORTED), axis=1) > 1).mean()) > _LIKELY:
-        node = _named(answer, answer.imported.argmax(keepdims=True))
+    elif np.mean(np.count_nonzero(answer.draws.marks & (SOURCE | IMPORTED), axis=1) > 1) > _bar(answer):
+        node = _named(answer, np.array([answer.imported.argmax()]))
         finding = (
             f"One source does not explain all cases: there was a second (chance {chance:.0%}), or "
             f"a case such as {node} came from outside or along a missing edge (chance {imports:.0%})."
         )
     else:
-        return Check("second source", True, f"One source is enough: the chance of more is {chance:.0%}.")
+        return Check(
+            "second source", True, f"There is no clear sign of a second source (chance {chance:.0%})."
+        )
     return Check("second source", False, finding)
 
 
@@ -96,7 +100,7 @@ def influence(answer: Answer, fresh_rng: Callable[[], np.random.Generator]) -> C
     for node in _pivotal(answer) if is_sharp else ():
         rest = problem.without(node)
         glance = Answer.to(replace(rest, options=rest.options._replace(simulations=0)), fresh_rng())
-        if glance.probabilities[inside].sum() > 2 * _LEFT_IN_SET:
+        if glance.probabilities[inside].sum() > 4 * _LEFT_IN_SET:
             continue
         other = Answer.to(rest, fresh_rng())
         chances = other.probabilities
@@ -121,9 +125,12 @@ def _pivotal(answer: Answer) -> list[int]:
     times = np.append(evidence.tests.times[evidence.is_positive], evidence.reports.high)
     hops = hops_from(answer.problem.network, np.array([best]))[reached]
     earliest = [nodes[times.argmin()]] if np.ptp(times) else []
-    furthest = reached[np.where(hops < 0, len(hops) + hops.max(), hops).argmax()]
-    nearest = reached[np.where(hops < 0, len(hops) + hops.max(), hops).argmin()]
-    return list(dict.fromkeys(map(int, [*earliest, nearest, furthest])))
+    hops = np.where(hops < 0, answer.problem.network.nodes, hops)
+    return list(dict.fromkeys(map(int, [*earliest, reached[hops.argmin()], reached[hops.argmax()]])))
+
+
+def _bar(answer: Answer) -> float:
+    return _LIKELY if answer.draws.has_converged else _ALL_BUT_SURE
 
 
 def _named(answer: Answer, nodes: np.ndarray) -> str:

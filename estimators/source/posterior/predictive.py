@@ -30,7 +30,8 @@ def worst_misfit(answer: Answer, rng: np.random.Generator) -> str | None:
     seen = np.array(
         _measures(problem, evidence.is_positive, problem.states == RECOVERED, evidence.reports.high)
     )
-    replicates, beyond = [], np.zeros((2, len(seen)))
+    replicates: list[np.ndarray] = []
+    beyond = np.zeros((2, len(seen)))
     while (unmatched := (beyond.min(axis=0) < _ENOUGH) & ~np.isnan(seen)).any() and len(
         replicates
     ) < _REPLICATES:
@@ -86,4 +87,4 @@ def _measures(
     )
     tells_states = (np.bitwise_count(problem.states) <= 1).all() and problem.dynamics.states & RECOVERED
     recovered = np.count_nonzero(is_recovered) if tells_states else math.nan
-    return [np.count_nonzero(signs > 0), recovered, boundary, math.nan]
+    return [float(np.count_nonzero(signs > 0)), float(recovered), float(boundary), math.nan]

@@ -50,15 +50,26 @@ def approximate(problem: Problem, rng: np.random.Generator) -> Draws:
         count = min(len(trials) or min(_FIRST_RUNS, most // 2), most - len(trials))
         proposal = (prior + 3 * guide / guide.sum()) / 4 if guide.any() else prior
         trials += _trials(problem, prior, proposal, count, rng)
-        distances = [trial.distance for trial in trials]
-        tolerance = heapq.nsmallest(round(_KEPT_SHARE * math.sqrt(len(trials))), distances)[-1]
-        kept = [trial for trial in trials if trial.distance <= tolerance]
+        kept = _nearest_trials(trials)
         guide = _probabilities(kept, network.nodes)
         groups = np.array([_probabilities(kept[first::_GROUPS], network.nodes) for first in range(_GROUPS)])
         error = monte_carlo_error(groups)
         if len(trials) >= most or (asked is None and len(trials) > count and error <= TOLERANCE / 2):
             effort = f"the nearest {len(kept):,} of {len(trials):,} simulated outbreaks"
             return _draws(problem, kept, guide, error, effort, rng)
+
+
+def _nearest_trials(trials: list[Trial]) -> list[Trial]:
+    """With weights that fall with the distance, to e⁻³ for the furthest that is kept."""
+    nearest = heapq.nsmallest(
+        round(_KEPT_SHARE * math.sqrt(len(trials))), (trial.distance for trial in trials)
+    )
+    least, slope = nearest[0], 3 / (nearest[-1] - nearest[0] or 1.0)
+    return [
+        trial._replace(weight=trial.weight * math.exp(slope * (least - trial.distance)))
+        for trial in trials
+        if trial.distance <= nearest[-1]
+    ]
 
 
 def _probabilities(trials: list[Trial], nodes: int) -> np.ndarray:
@@ -105,8 +116,8 @@ def _ages(problem: Problem, rng: np.random.Generator) -> np.ndarray:
 def replay(problem: Problem, process: Process, sources: np.ndarray, start: float, seed: int) -> Outbreak:
     """An outbreak from `start` to the horizon. On a static network its times count from its start."""
     network, horizon = problem.network, problem.evidence.horizon
-    bounds = (start, horizon) if isinstance(network, Contacts) else (0.0, horizon - start)
-    return process.spread(Run(network, sources.astype(np.int64), *map(float, bounds), SharedDraws(seed)))
+    begin, end = (start, horizon) if isinstance(network, Contacts) else (0.0, horizon - start)
+    return process.spread(Run(network, sources.astype(np.int64), float(begin), float(end), SharedDraws(seed)))
 
 
 def states_found(problem: Problem, outbreak: Outbreak, starts: Any) -> np.ndarray:

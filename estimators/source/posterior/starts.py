@@ -11,6 +11,8 @@ from estimators.source.posterior.sampler.cold_start import cold_start
 
 _TRIES = 24
 """A chain tries so many random sources, to start from one that can reach as many of the cases as any."""
+_EARLIEST = 2.0
+"""An observer's odds of being a first guess fall by e for each so many that reported before it."""
 _STAGES, _STAGE = 16, 8
 """What is hard to meet from cold is tightened in so many stages, of at least so many sweeps."""
 
@@ -45,7 +47,11 @@ def _cold(runner: Runner, rng: np.random.Generator) -> tuple[Chain, int]:
     model["parameters"] *= np.where(model["centres"] > 0, np.exp(rng.uniform(-1, 1, PARAMETERS)), 1)
     if model["start_is_free"]:
         model["start"] = _any_start(runner.problem, rng)
-    order = np.lexsort((-candidates["prior"] - rng.gumbel(size=len(candidates)), ~candidates["is_expected"]))
+    odds = candidates["prior"] + rng.gumbel(size=len(candidates))
+    odds -= (
+        np.searchsorted(np.sort(runner.problem.evidence.reports.high), candidates["report_high"]) / _EARLIEST
+    )
+    order = np.lexsort((-odds, ~candidates["is_expected"]))
     chain.sources[: model["sources"]] = order[: model["sources"]]
     return chain, cold_start(chain, runner.scratch.path)
 

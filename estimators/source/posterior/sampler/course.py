@@ -20,6 +20,7 @@ from estimators.source.posterior.sampler.outline import keep_apart
 def course_at(
     chain: Chain, node: Any, time: float, latent_draw: float, period_draw: float, is_source: bool
 ) -> Course:
+    """The flag is cast, since Numba would compile the rest again for each constant."""
     return _course_at(
         chain.model, chain.tests, chain.curves, node, time, latent_draw, period_draw, np.bool_(is_source)
     )
@@ -34,7 +35,7 @@ def _course_at(
     time: float,
     latent_draw: float,
     period_draw: float,
-    is_source: bool,
+    is_source: Any,
 ) -> Course:
     horizon, weight = model.horizon, node.prior if is_source else 0.0
     onset_low = recovery_low = -math.inf

@@ -18,7 +18,7 @@ _ANY_TIME = 0.02
 
 
 @called
-def boost_of(chain: Chain, node: Any, is_broad: bool) -> float:
+def boost_of(chain: Chain, node: Any, is_broad: Any) -> float:
     """The factor on the hazards. It is below 1 only if the proposal `is_broad`."""
     keep_apart()
     exposure = infection(chain, node, math.inf, chain.model.is_plain)[0] if node.is_expected else 0.0

@@ -43,7 +43,7 @@ def replace_source(chain: Chain) -> None:
 def _nearby_candidate(chain: Chain, origin: Any) -> tuple[Any, float]:
     """Any candidate, or the end of a walk of one or two links in either direction. With the log ratio."""
     model, index = chain.model, origin
-    hops = min(np.int64(below(model, 4)), 2)
+    hops = min(int(below(model, 4)), 2)
     if hops == 0 or _links(chain.nodes[origin]) == 0:
         return below(model, model.candidates) if hops == 0 else origin, 0.0
     for _ in range(hops):
