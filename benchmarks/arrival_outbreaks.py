@@ -77,7 +77,7 @@ def delayed(delays: Callable[[np.random.Generator, int], np.ndarray]) -> Spread:
 
 
 def seir_onsets(rate: float, latent: float, infectious: float, shape: float = 1.0) -> Spread:
-    """When each node becomes infectious. The latent period has a gamma law, and the others are exponential."""
+    """When each node becomes infectious. The latent period has a gamma law; other times are exponential."""
 
     def spread(matrix: csr_array, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         nodes, lengths = matrix.shape[0], matrix.copy()

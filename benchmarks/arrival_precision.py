@@ -170,7 +170,8 @@ def faults(_options: argparse.Namespace) -> None:
                     [hop_correlations(setting, times), *([fit.scores for fit in own] for own in fits)], axis=1
                 )
                 for source, own in zip(sources, scores, strict=True):
-                    judged = quality(Scores(own), hops_from(setting.network.adjacency, source))
+                    origin = np.array([source])
+                    judged = quality(Scores(own), origin, hops_from(setting.network, origin))
                     found.setdefault((name, label), []).append([*judged.precision, *judged.rank])
 
     def row(name: str, label: str) -> list[Any]:

@@ -29,7 +29,7 @@ def log(value: np.float32) -> np.float32:
 
 @borrowing
 def exp(value: np.float32) -> np.float32:
-    """Of a number up to 0, within 1e-5 of itself. Below -60 it stays level, since denormal numbers are slow."""
+    """Of a number up to 0, within 1e-5 of itself. Below -60 it is level, since denormal numbers are slow."""
     value = value if value > _LOWEST else _LOWEST
     rounded = Single(value * (ONE / _LN_2) + _ROUNDER)
     rest = value - (rounded - _ROUNDER) * _LN_2

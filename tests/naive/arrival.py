@@ -1,5 +1,6 @@
 """The formulas of docs/arrival.md as printed, on NetworkX graphs whose edges have a `beta`."""
 
+import itertools
 import math
 
 import networkx as nx
@@ -34,28 +35,58 @@ def passed_law(graph, origins, steps):
     return np.array(laws)
 
 
-def log_likelihood(laws, steps, starts, blur):
-    """ln Σ_u L(s, u) of one candidate. `laws[o]` is its F towards observer o, and `steps[o]` may be NaN."""
+def chances_of(law, blur, late, never):
+    """p at each step, from the law F of the arrival."""
     for _ in range(blur):
-        laws = [(law + np.append(0, law[:-1])) / 2 for law in laws]
-    chances = [np.diff(law, prepend=0) / (1 - np.append(0, law[:-1]) + 1e-4) + 1e-7 for law in laws]
-    reports = sorted(step for step in steps if not math.isnan(step))
+        law = (law + np.append(0, law[:-1])) / 2
+    lags = np.array([1 - late - never, *(late * 0.3 * 0.7**lag for lag in range(len(law)))])
+    reported = np.convolve(law, lags)[: len(law)]
+    return np.diff(reported, prepend=0) / (1 - np.append(0, reported[:-1]))
+
+
+def log_likelihood(chances, earliest, steps, starts, floor):
+    """ln Σ_u L(s, u) of one candidate. `steps[o]` is NaN for a silent observer, and -inf for one left out."""
+    reports = sorted(step for step in steps if step >= 0)
     last = int(reports[: max(len(reports) // 2 + 1, 20)][-1])
+    is_open = any(step == 0 > first for first, step in zip(earliest, steps, strict=True))
 
     def weight(now):
+        now = max(now, 0) if is_open else now
         earlier = sum(step < now for step in reports)
         return np.mean([1 / (1 + (earlier + tied) / 3) for tied in range(max(reports.count(now), 1))])
 
     total, likelihood = sum(weight(step) for step in reports if step <= last), 0
     for start in range(starts):
         said = exposure = 0
-        for now in range(-start, last + 1):
-            for chance, step in zip(chances, steps, strict=True):
-                rate = chance[now + start] / (1 - chance[now + start] / 2)
-                if step == now:
-                    said += weight(now) * (math.log(chance[now + start]) + rate / 2)
-                    exposure += weight(now) * rate / 2
-                elif not step < now:
-                    exposure += weight(now) * rate
-        likelihood += math.exp(said - total) * ((2 + total) / (2 + exposure)) ** (2 + total)
+        for chance, first, step in zip(chances, earliest, steps, strict=True):
+            for now in range(-start, last + 1):
+                if not now >= first:
+                    exposure += weight(now) * chance[now + start] / (1 - chance[now + start] / 2)
+            if 0 <= step <= last:
+                within = 1 - np.prod(1 - chance[int(max(first + start, 0)) : int(step + start + 1)])
+                rate = within / (1 - within / 2)
+                said += weight(step) * (math.log((rate + floor) / (1 + rate / 2)) + rate / 2)
+                exposure += weight(step) * rate / 2
+        likelihood += math.exp(said - total) * ((1.5 + total) / (1.5 + exposure)) ** (1.5 + total)
     return math.log(likelihood)
+
+
+def likelihood_by_enumeration(graph, source, start, evidence, open_share):
+    """Σ P(times) Π evidence[node][time] over all times, and each node's law. The last time means later."""
+    last, total, laws = len(evidence[0]) - 1, 0, np.zeros(np.shape(evidence))
+
+    def spared(node, through, times):
+        """The chance that no neighbour has infected it by this step."""
+        tries = [(max(through - times[other], 0), edge["beta"]) for other, edge in graph.pred[node].items()]
+        return math.prod(1 - open_share + open_share * (1 - beta) ** count for count, beta in tries)
+
+    for times in itertools.product(
+        *([start] if node == source else range(last + 1) for node in sorted(graph))
+    ):
+        weight = math.prod(evidence[node][time] for node, time in enumerate(times))
+        for node, time in enumerate(times):
+            if node != source:
+                weight *= spared(node, time - 1, times) - (time < last) * spared(node, time, times)
+        total += weight
+        laws[range(len(times)), times] += weight
+    return total, laws / total

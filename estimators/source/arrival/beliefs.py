@@ -21,7 +21,7 @@ from estimators.prefetch import prefetch
 from estimators.single import ONE, ZERO, Single, log
 
 SWEEPS, _EASING_SWEEPS, _DAMPING = 11, 3, 0.25
-"""Over the first sweeps the evidence is raised from a root of itself, which keeps the messages from ringing."""
+"""The evidence is brought in over the first sweeps, which keeps the messages from oscillating."""
 
 _TWO = np.uint64(2)
 _NOTHING, _TINY, _LEAST_WEIGHT = Single(1e-30), Single(1e-12), Single(1e-9)
@@ -142,7 +142,7 @@ def _add_nodes(
 def _gather(
     offsets: np.ndarray, node: Any, trial: Trial, messages: np.ndarray, scratch: Scratch, logs: np.ndarray
 ) -> Any:
-    """Multiply a node's messages, and return the factor that normalizes its belief. Add ln Z to any `logs`."""
+    """Multiply a node's messages, and return what normalizes its belief. Add ln Z to any `logs`."""
     (weights, hits, own, _, _, _, spare), steps = scratch, np.uint64(len(scratch.own))
     for step in range(steps):
         store(weights, step, trial.evidence[trial.rows[node], step])
@@ -181,8 +181,9 @@ def _send(links: Links, slot: Any, damping: Any, messages: np.ndarray, scratch: 
     """Write the message to one neighbour, and return the largest A, by which it was divided.
 
     Without that neighbour, the node is infected at τ with the weight p(τ), and is still waiting with b(τ).
-    A(t) = Σ_{τ<t} p(τ) (1 − β)^(t−1−τ) + p(t) + Σ_{τ>t} (p(τ) + β' b(τ)) (1 − β')^(τ−1−t), with β' the way back.
-    A closed edge adds Σ p(τ).
+    With β' for the way back, and Σ p(τ) more for a closed edge,
+
+        A(t) = Σ_{τ<t} p(τ) (1 − β)^(t−1−τ) + p(t) + Σ_{τ>t} (p(τ) + β' b(τ)) (1 − β')^(τ−1−t).
     """
     (weights, hits, own, before, whole, after, _), steps = scratch, np.uint64(len(scratch.own))
     mirror = np.uint64(links.mirrors[slot])

@@ -7,7 +7,6 @@ Those that look most like the data are located, and what went wrong there correc
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,21 +16,21 @@ from estimators.source.arrival.clocks import MAX_STEPS
 from estimators.source.arrival.kinds import Kind, kind_of, spread_of
 from estimators.source.arrival.lookalikes import Lookalikes
 from estimators.source.arrival.powers import USUAL_SHARES, likeliest_shares, mass_above, mixed, under_powers
+from estimators.source.arrival.readings import CROWD
 from estimators.source.arrival.score import Fit, fit_all
-from estimators.source.arrival.second import pairs_of
+from estimators.source.arrival.second import Pair, pairs_of
 from estimators.source.arrival.setting import Setting
-from estimators.source.arrival.tables import KEPT_BYTES
 from estimators.source.observations import FEWEST_SIMULATIONS
 
-_TRIALS, _WORK = 400, 4 * 10**9
+_TRIALS, _WORK = 400, 10**9
 """Trials are 400, or as many as stay within the work, in nodes × reports × steps; but no fewer than 100."""
 _MOST_NODE_STEPS = 8 * 10**6
 """Past so many nodes × steps, even the fewest would take minutes."""
-_DRAWN_PER_TRIAL, _READ_REPORTS = 4, 64
-_FEWEST_OBSERVERS = 48
+_DRAWN_PER_TRIAL, _FEWEST_GAINS = 4, 24
+_NODE_OBSERVERS, _FEWEST_OBSERVERS = 15 * 10**5, 64
 SUSPECT_SHARES = (0.2, 0.4)
-"""Sets are made to hold on misknown networks alone as their share among the nearest trials rises between these.
-Coverage over all trials would be high on sound ones and low on those, which is no comfort on real data."""
+"""As the share of misknown networks among the nearest trials rises between these, their weight goes from none
+to all. Equal weights would cover too often on a sound network and too seldom on a misknown one."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,8 @@ class Calibrated:
     clarity: float = math.nan
     clarities: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Of the outbreak, and of sound ones like it."""
+    pair: Pair | None = None
+    """The two sources that explain the outbreak best."""
     gains: np.ndarray = field(default_factory=lambda: np.empty(0))
     """From a second source, in sound outbreaks like it."""
     was_tried: bool = False
@@ -104,77 +105,73 @@ class Calibrator:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._pools: dict[tuple[Kind, int], _Pool] = {}
+        self._thinner: Calibrator | None = None
 
     def __call__(self, knowledge: Knowledge, fit: Fit, count: int | None = None) -> Calibrated:
         """Calibrate one outbreak's fit on `count` trials, or on all that are affordable."""
-        kind, setting = kind_of(self._setting, knowledge, fit), self._thinned
-        share, yardstick = len(setting.observers) / len(self._setting.observers), _yardstick(fit, kind)
+        setting, kind = self._setting, kind_of(self._setting, knowledge, fit)
+        yardstick = _yardstick(fit, kind)
         step, count = yardstick * kind.exact, self._affordable(fit) if count is None else count
         if not count:
             return Calibrated(step=step)
-        kind = kind._replace(
-            few_reports=math.ceil(share * kind.few_reports), pile=math.ceil(share * kind.pile)
-        )
+        times = fit.rough.times if fit.rough else fit.seen.times
+        if (kept := _thinned(setting, times)) is not None:
+            return self._on_fewer(kept, knowledge, times, fit.seen.earliest, count)
         if (kind, count) not in self._pools:
             self._pools[kind, count] = _Pool(Lookalikes(setting, kind, _DRAWN_PER_TRIAL * count), {}, {})
-        pool, times = self._pools[kind, count], fit.rough.times if fit.rough else fit.seen.times
-        times = np.where(times < 0, np.nan, times)
-        (looks,) = pool.outbreaks.looks_of(self._setting, times[None] / (step or 1), share)
+        pool = self._pools[kind, count]
+        (looks,) = pool.outbreaks.looks_of(np.where(times < 0, np.nan, times)[None] / (step or 1))
         if not len(chosen := pool.outbreaks.nearest(looks, count)):
             return Calibrated(step=step, was_tried=True)
-        own, above, errors = map(
-            np.array, zip(*(trial[:3] for trial in self._trials(pool, kind, chosen)), strict=True)
-        )
-        shares = likeliest_shares(own, pool.outbreaks.looks[chosen] - looks)
-        passed, is_misknown = (above * shares[:-1]).sum(axis=1), pool.outbreaks.is_misknown[chosen]
-        order, suspicion = np.argsort(passed), _suspicion(is_misknown)
-        weights = (
-            np.where(is_misknown, suspicion, 1 - suspicion)
-            / np.bincount(is_misknown)[is_misknown.astype(int)]
-        )
-        weights = weights + 1e-9
+        trials = self._trials(pool, kind, chosen)
+        own, above, errors = map(np.array, zip(*(trial[:3] for trial in trials), strict=True))
+        suspicion, weights = _weights(pool.outbreaks.is_misknown[chosen])
+        shares = likeliest_shares(own, pool.outbreaks.looks[chosen] - looks, weights)
+        passed = (above * shares[:-1]).sum(axis=1)
+        order = np.argsort(passed)
+        sound = chosen[pool.outbreaks.is_sound[chosen]][: max(count // 6, _FEWEST_GAINS)]
         return Calibrated(
-            ranks=np.cumsum(weights[order]) * len(weights) / weights.sum(),
-            suspicion=suspicion,
             shares=shares[-1],
             passed=passed[order],
+            ranks=np.cumsum(weights[order]),
+            suspicion=suspicion,
             start_errors=errors * yardstick,
             step=step,
             clarity=looks[-1],
-            clarities=pool.outbreaks.clarities(looks, count if share == 1 else 0),
-            gains=self._gains(pool, chosen[pool.outbreaks.is_sound[chosen]][: count // 6]),
+            clarities=pool.outbreaks.clarities(looks, count),
+            pair=pairs_of(setting, [fit])[0] if fit.clock else None,
+            gains=self._gains(pool, sound),
             was_tried=True,
         )
 
-    @cached_property
-    def _thinned(self) -> Setting:
-        """Trials have only as many observers as one table holds. With fewer, sources are no easier to find."""
-        setting, usual = self._setting, self._setting.pace(0.45)
-        most = KEPT_BYTES // (2 * setting.network.nodes * min(2 * usual.lead + usual.duration, MAX_STEPS))
-        most, count = max(most, _FEWEST_OBSERVERS), len(setting.observers)
-        if count <= most:
-            return setting
-        return Setting(
-            setting.network,
-            setting.observers[np.arange(most) * count // most],
-            setting.contacts,
-            setting.prior,
+    def _on_fewer(
+        self, kept: np.ndarray, knowledge: Knowledge, times: np.ndarray, earliest: np.ndarray, count: int
+    ) -> Calibrated:
+        """Calibrate the outbreak as some of its observers saw it. Sources are then no easier to find."""
+        setting, observers = self._setting, self._setting.observers[kept]
+        if not (self._thinner and np.array_equal(self._thinner._setting.observers, observers)):
+            self._thinner = Calibrator(Setting(setting.network, observers, setting.contacts, setting.prior))
+        first = np.nanmin(times[kept])
+        earliest = np.where(np.isfinite(times) & (earliest == -np.inf) & (times > 0), times, earliest)
+        (fit,) = fit_all(
+            self._thinner._setting, times[None, kept] - first, knowledge.beta, earliest[None, kept] - first
         )
+        return self._thinner(knowledge, fit, count)
 
     def _affordable(self, fit: Fit) -> int:
         cells = self._setting.network.nodes * (fit.clock.steps if fit.clock else MAX_STEPS)
-        count = _WORK // (cells * _READ_REPORTS)
+        count = _WORK // (cells * _FEWEST_OBSERVERS)
         return min(max(count, FEWEST_SIMULATIONS), _TRIALS) if cells <= _MOST_NODE_STEPS else 0
 
     def _trials(self, pool: _Pool, kind: Kind, chosen: np.ndarray) -> Iterator[_Trial]:
-        """Each simulated outbreak is located when it is first needed, and told what the user's was."""
+        """Each simulated outbreak is located when it is first needed, and under the β of the user's clock."""
         outbreaks, new = pool.outbreaks, [trial for trial in chosen.tolist() if trial not in pool.trials]
         told, size = (
-            kind.beta if kind.beta and kind.given else math.nan,
+            kind.beta if kind.beta and (kind.given or kind.exact) else math.nan,
             max(outbreaks.batch, FEWEST_SIMULATIONS),
         )
         for batch in (new[first : first + size] for first in range(0, len(new), size)):
-            fits = fit_all(self._thinned, outbreaks.times[batch], told, outbreaks.earliest[batch])
+            fits = fit_all(self._setting, outbreaks.times[batch], told, outbreaks.earliest[batch])
             for trial, fit in zip(batch, fits, strict=True):
                 error = (outbreaks.starts[trial] - fit.start) / _yardstick(fit, kind)
                 powered = under_powers(fit.scores, fit.scores[outbreaks.sources[trial]].max())
@@ -186,14 +183,30 @@ class Calibrator:
     def _gains(self, pool: _Pool, chosen: np.ndarray) -> np.ndarray:
         usable = [trial for trial in chosen.tolist() if pool.trials[trial].fit.clock]
         new = [trial for trial in usable if trial not in pool.gains]
-        pairs = pairs_of(self._thinned, [pool.trials[trial].fit for trial in new])
+        pairs = pairs_of(self._setting, [pool.trials[trial].fit for trial in new])
         pool.gains.update(zip(new, (pair.gain for pair in pairs), strict=True))
         return np.array([pool.gains[trial] for trial in usable])
 
 
-def _suspicion(is_misknown: np.ndarray) -> float:
-    """From the nearest quarter of the trials."""
-    return float(np.interp(is_misknown[: len(is_misknown) // 4 + 1].mean(), SUSPECT_SHARES, (0, 1)))
+def _thinned(setting: Setting, times: np.ndarray) -> np.ndarray | None:
+    """The places of the observers that trials have, evenly spaced; or None if all are affordable."""
+    network = setting.network
+    most = max(min(_NODE_OBSERVERS // network.nodes, CROWD // (10 * network.edges + 1)), _FEWEST_OBSERVERS)
+    reported, silent = np.flatnonzero(times >= 0), np.flatnonzero(np.isnan(times))
+    if len(times) <= most:
+        return None
+    reports = min(max(round(most * len(reported) / len(times)), _FEWEST_OBSERVERS // 4), len(reported))
+    groups = (reported, reports), (silent, min(most - reports, len(silent)))
+    return np.sort(np.concatenate([own[np.arange(size) * len(own) // max(size, 1)] for own, size in groups]))
+
+
+def _weights(is_misknown: np.ndarray) -> tuple[float, np.ndarray]:
+    """The suspicion, by the nearest quarter of the trials, and each trial's weight."""
+    share = float(is_misknown.mean())
+    suspicion = float(np.interp(is_misknown[: len(is_misknown) // 4 + 1].mean(), SUSPECT_SHARES, (0, 1)))
+    if not 0 < share < 1:
+        return share, np.ones(len(is_misknown))
+    return suspicion, np.where(is_misknown, suspicion / share, (1 - suspicion) / (1 - share))
 
 
 def _yardstick(fit: Fit, kind: Kind) -> float:

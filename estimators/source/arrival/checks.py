@@ -1,4 +1,4 @@
-"""Tests of `arrival`'s answer against the reports. Together they raise a false alarm in under 5% of outbreaks."""
+"""Tests of `arrival`'s answer against the reports. Together they raise under 5% of false alarms."""
 
 import math
 from collections.abc import Iterable
@@ -58,7 +58,7 @@ def check_fit(answer: Answer, contradiction: str | None) -> Check:
     setting, seen, calibrated = answer.setting, answer.fit.seen, answer.calibrated
     components = setting.network.components
     apart = np.flatnonzero(
-        (seen.times >= 0) & (components[setting.observers] != components[answer.fit.scores.argmax()])
+        ~np.isnan(seen.times) & (components[setting.observers] != components[answer.fit.scores.argmax()])
     )
     if len(apart):
         return Check(

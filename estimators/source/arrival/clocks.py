@@ -26,6 +26,8 @@ SLOWEST, _FASTEST = 0.1, 0.95
 MAX_STEPS, _MAX_EDGE_STEPS = 150, 3 * 10**8
 """Limits on the cost of one clock. Past either, the line in the distances is the whole score."""
 
+TELLING_REPORTS = 7
+"""Fewer times may share a divisor by chance."""
 _SAME_TIME, _WHOLE = 1e-6, 0.01
 """Times are equal within this share of the outbreak, and whole within this share of a step."""
 _MOST_UNITS_A_GAP = 4

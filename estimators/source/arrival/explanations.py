@@ -43,7 +43,7 @@ class Explanation(NamedTuple):
 
 
 def explanations_of(times: np.ndarray, earliest: np.ndarray) -> list[Explanation]:
-    """Those worth scoring, with the fewest wrong reports first. Only -inf marks a report as known to be wrong."""
+    """Those worth scoring, with the fewest wrong reports first. A report at -inf is left out of all."""
     order = np.argsort(times, kind="stable")
     order = order[np.isfinite(times[order])]
     rising, explanations = _fenced(times[order]), []

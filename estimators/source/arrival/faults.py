@@ -1,4 +1,4 @@
-"""Outbreaks of one `Kind`, with all that it leaves open drawn at random: the rates, and the faults of real data.
+"""Outbreaks of one `Kind`, with what it leaves open drawn at random: the rates, and the faults of real data.
 
 The chances here are the prior of the calibration. They were set on the tuning cases of docs/arrival.md, so
 that sets hold under each fault and stay small without any.
@@ -26,7 +26,7 @@ MISSING_EDGES = (0.3, 0.05)
 UNEVEN_RATES = 0.45
 """The same, unless the times are whole steps or the process is known."""
 REGIONAL_LAGS = 0.4
-"""The share of those whose reports also lag more the farther they are from some place, as if news spread from it."""
+"""The share of those whose reports also lag by their distance from some other place."""
 FORGETTING = 0.45
 """The share of the outbreaks that stop early which do so by γ and not by α, unless γ is known."""
 
@@ -83,7 +83,9 @@ class Outbreaks:
         times, step = self._spread(setting, sources, law, missing)
         if is_uneven and rng.random() < REGIONAL_LAGS:
             centre = self._setting.possible_sources[rng.integers(len(self._cumulative), size=1).repeat(2)]
-            times += rng.random() * np.nan_to_num(self._spread(setting, centre, law._replace(stopping=0), missing)[0])
+            times += rng.random() * np.nan_to_num(
+                self._spread(setting, centre, law._replace(stopping=0), missing)[0]
+            )
         rising = np.sort(times)[: np.count_nonzero(times == times)]
         if len(rising) < 2:
             return Drawn(sources, times, times, False, False)

@@ -15,20 +15,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from estimators.jit import borrowing, kernel
-from estimators.single import HALF, ONE, Single, exp, log
+from estimators.single import HALF, ONE, ZERO, Single, exp, log
 from estimators.source.arrival.tables import unpacked
 
 PACE_SHAPE = 1.5
 HALVING_REPORTS = 3.0
 """A report that has this many before it weighs half."""
-FEWEST_REPORTS, MOST_REPORTS = 20, 64
-"""The earlier half of the reports is read, within these bounds. The rest count as still waiting."""
-UNEXPLAINED = 1e-5
-"""The hazard of a report that the network does not explain, so that none can rule out the source."""
+FEWEST_REPORTS = 20
+"""The earlier half of the reports is read, but no fewer than this. The rest count as still waiting."""
+UNEXPLAINED, LEAST_FLOOR = 3e-3, 1e-7
+"""No report can rule out the source: each has the first, divided by the nodes, as a further hazard."""
 
 _ALWAYS = -(2**30)
-_TILE = 512
-"""So many candidates' sums stay in the nearest cache."""
+_FACTORS = 5
+"""The product of so many hazards is still a normal number."""
+TILE = 1024
+"""So many candidates' part of a table stays in the cache while several outbreaks are read from it."""
 
 
 class Timeline(NamedTuple):
@@ -50,10 +52,10 @@ class Timeline(NamedTuple):
 
 
 @kernel
-def timeline_of(earliest: np.ndarray, times: np.ndarray, horizon: int) -> Timeline:
+def timeline_of(earliest: np.ndarray, times: np.ndarray, horizon: int, reports: int) -> Timeline:
     """From each lane's whole steps, as in an `Explanation`. Reports in one step share their weights."""
     reported = np.sort(times[times >= 0])
-    read = min(max(len(reported) // 2 + 1, FEWEST_REPORTS), MOST_REPORTS, len(reported))
+    read = min(max(reports // 2 + 1, FEWEST_REPORTS), len(reported))
     last = int(min(reported[read - 1], horizon))
     weights, before, total = np.ones(last + 2, Single), 0, 0.0
     for step in range(last + 1):
@@ -75,31 +77,32 @@ def timeline_of(earliest: np.ndarray, times: np.ndarray, horizon: int) -> Timeli
 
 @kernel
 def add_lanes(
-    hazards: np.ndarray,
-    totals: np.ndarray,
-    first_lane: int,
-    steps: Any,
-    floor: float,
-    beside: tuple[int, int],
-    sums: np.ndarray,
+    table: Any, steps: Any, floor: float, beside: tuple[int, int], begin: int, sums: np.ndarray
 ) -> None:
-    """Add what a table's lanes say to `sums`: (2, starts, nodes), over reports and over waiting observers.
+    """Add what a table's lanes say of the `TILE` nodes from `begin` on.
 
-    `steps` is a `Timeline` as a plain tuple. `beside` is the node and the start of another source, or -1.
+    `table` and `steps` are a `Table` and a `Timeline` as plain tuples. `beside` is the node and the start of
+    another source, or -1. `sums` is (2, starts, nodes): over the reports, and over the waiting observers.
     """
-    (all_lanes, all_firsts, all_lasts, weights, _), nodes = steps, sums.shape[2]
+    (first_lane, hazards, totals, _), (all_lanes, all_firsts, all_lasts, weights, _) = table, steps
     inside = np.flatnonzero((all_lanes >= first_lane) & (all_lanes < first_lane + hazards.shape[1]))
     lanes, firsts, lasts = all_lanes[inside] - first_lane, all_firsts[inside], all_lasts[inside]
-    floors, scratch = np.full(len(lanes), floor, Single), np.empty(_TILE, Single)
+    floors, scratch = np.full(len(lanes), floor, Single), np.empty((3, TILE), Single)
     for entry in range(len(lanes) if beside[0] >= 0 else 0):
         for step in range(max(firsts[entry] + beside[1], 0), lasts[entry] + beside[1] + 1):
             floors[entry] += unpacked(hazards[step, lanes[entry], beside[0]])
-    for begin in range(0, nodes, _TILE):
-        tile = np.uint64(begin), np.uint64(min(_TILE, nodes - begin))
-        _add_waiting(hazards, totals, lanes, firsts, weights, tile, scratch, sums[1])
-        for entry in np.flatnonzero(lasts >= 0):
-            window, weight = (firsts[entry], lasts[entry]), weights[lasts[entry]]
-            _add_report(hazards, lanes[entry], window, weight, floors[entry], tile, scratch, sums)
+    tile = np.uint64(begin), np.uint64(min(TILE, sums.shape[2] - begin))
+    _add_waiting(hazards, totals, lanes, firsts, weights, tile, scratch[0], sums[1])
+    exact, done = np.flatnonzero((lasts >= 0) & (firsts == lasts)), 0
+    while done < len(exact):
+        step, count = lasts[exact[done]], 1
+        while count < min(_FACTORS, len(exact) - done) and lasts[exact[done + count]] == step:
+            count += 1
+        group, done = exact[done : done + count], done + count
+        _add_reports(hazards[step:], group, lanes, floors, weights[step], tile, scratch, sums)
+    for vague in np.flatnonzero((lasts >= 0) & (firsts < lasts)):
+        window, weight = (firsts[vague], lasts[vague]), weights[lasts[vague]]
+        _add_interval(hazards, lanes[vague], window, weight, floors[vague], tile, scratch[0], sums)
 
 
 @borrowing
@@ -130,7 +133,36 @@ def _add_waiting(
 
 
 @borrowing
-def _add_report(
+def _add_reports(
+    hazards: np.ndarray,
+    group: np.ndarray,
+    lanes: np.ndarray,
+    floors: np.ndarray,
+    weight: np.float32,
+    tile: tuple[Any, Any],
+    scratch: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Of one step, with which `hazards` begin. Since p = h / (1 + h/2), one logarithm serves for all."""
+    (begin, size), above, below, halves = tile, scratch[0], scratch[1], scratch[2]
+    for start in range(sums.shape[1]):
+        for node in range(size):
+            above[node], below[node], halves[node] = ONE, ONE, ZERO
+        for entry in group:
+            lane, floor = lanes[entry], floors[entry]
+            for node in range(size):
+                hazard = unpacked(hazards[start, lane, begin + node])
+                above[node] *= hazard + floor
+                below[node] *= ONE + HALF * hazard
+                halves[node] += HALF * hazard
+        for node in range(size):
+            sums[0, start, begin + node] += weight * (log(above[node] / below[node]) + halves[node])
+        for node in range(size):
+            sums[1, start, begin + node] += weight * halves[node]
+
+
+@borrowing
+def _add_interval(
     hazards: np.ndarray,
     lane: int,
     steps: tuple[int, int],

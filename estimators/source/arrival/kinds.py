@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.process.interface import Knowledge, Process
-from estimators.source.arrival.clocks import SLOWEST, lattice_unit
+from estimators.source.arrival.clocks import SLOWEST, TELLING_REPORTS, lattice_unit
 from estimators.source.arrival.explanations import Explanation
 from estimators.source.arrival.score import Fit
 from estimators.source.arrival.setting import Setting
 from estimators.source.arrival.widths import width_of
 
-_TELLING_REPORTS = 7
-"""Fewer times may share a divisor by chance."""
 _LONGEST_INTERVAL = 8
 """In widths of the outbreak. A longer one is as good as "by then"."""
 
@@ -46,8 +44,8 @@ class Kind(NamedTuple):
 
 def kind_of(setting: Setting, knowledge: Knowledge, fit: Fit) -> Kind:
     beta, seen, reports = knowledge.beta, fit.seen, len(fit.seen.rising)
-    unit, width = lattice_unit(seen.rising) * (reports >= _TELLING_REPORTS), spread_of(seen)
-    components = setting.network.components[setting.observers[seen.times >= 0]]
+    unit, width = lattice_unit(seen.rising) * (reports >= TELLING_REPORTS), spread_of(seen)
+    components = setting.network.components[setting.observers[~np.isnan(seen.times)]]
     rest = (
         _coarse(reports, 3) if 2 * reports < len(seen.times) else 0,
         knowledge.gamma,

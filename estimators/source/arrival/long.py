@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from estimators.source.arrival.explanations import Explanation
-from estimators.source.arrival.readings import LOST_REPORT, Reading, log_sum
+from estimators.source.arrival.readings import Reading, log_prior, log_sum
 from estimators.source.arrival.regression import (
     Correlation,
     hop_correlations,
@@ -36,10 +36,9 @@ def read_line(setting: Setting, seen: Explanation, beta: float) -> Reading:
             block = slice(first, first + _BLOCK)
             line.add(block, mean_delays(setting, observers[block]))
         correlations = line.values()
-    scores = line_score(correlations, len(times), misfit=1e-9) + setting.log_prior
+    scores = line_score(correlations, len(times), misfit=1e-9) + log_prior(setting, seen)
     if beta > 0 and len(times) <= _BLOCK:
         scores += slope_score(setting, observers, times, beta)
-    scores[setting.observers[np.isnan(seen.earliest)]] += LOST_REPORT
     distances = mean_delays(setting, np.array([scores.argmax()]), outward=True)[0, setting.observers]
     slope = times.std() / distances[kept].std() if distances[kept].std() else 0.0
     fitted = times.mean() + slope * (distances - distances[kept].mean())

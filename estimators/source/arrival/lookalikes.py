@@ -10,7 +10,7 @@ from estimators.source.arrival.regression import hop_correlations
 from estimators.source.arrival.setting import Setting
 from estimators.source.arrival.widths import width_of
 
-_MAX_SCORES = 2**22
+_MAX_SCORES, _SIDE_BY_SIDE = 2**22, 48
 _WEIGHTS = np.array([2, 1, 3, 5])
 """Of the looks, in a distance: how many reported, how many did not, the width, and the clarity."""
 
@@ -20,17 +20,18 @@ class Lookalikes:
 
     def __init__(self, setting: Setting, kind: Kind, size: int) -> None:
         outbreaks = Outbreaks(setting, kind)
-        sources, times, earliest, is_sound, is_misknown = map(
+        sources, times, earliest, is_misknown, is_sound = map(
             np.array, zip(*(outbreaks.draw() for _ in range(size)), strict=True)
         )
         usable = np.count_nonzero(~np.isnan(times), axis=1) >= 2
+        usable &= (sources[usable, 0] == sources[usable, 1]).any()  # else only two sources gave two reports
         self.sources, self.is_sound = sources[usable], is_sound[usable]
         self.is_misknown = is_misknown[usable]
         self.starts = -np.fmin.reduce(times[usable], axis=1)
         self.times, self.earliest = (ends[usable] + self.starts[:, None] for ends in (times, earliest))
         self.batch = max(_MAX_SCORES // setting.network.nodes, 1)
-        self._kind = kind
-        self.looks = self.looks_of(setting, self.times)
+        self._setting, self._kind = setting, kind
+        self.looks = self.looks_of(self.times)
 
     def nearest(self, looks: np.ndarray, count: int) -> np.ndarray:
         """Those that look most like one outbreak, the nearest first."""
@@ -41,17 +42,14 @@ class Lookalikes:
         sound = self.looks[self.is_sound]
         return sound[np.argsort(np.abs(sound - looks)[:, :-1] @ _WEIGHTS[:-1], kind="stable")[:count], -1]
 
-    def looks_of(self, setting: Setting, times: np.ndarray, share: float = 1.0) -> np.ndarray:
-        """(outbreaks, 4). Clarity is Fisher's z of the best correlation of the times with any node's hops.
-
-        The counts are scaled to the `share` of these observers that the simulated outbreaks have.
-        """
+    def looks_of(self, times: np.ndarray) -> np.ndarray:
+        """(outbreaks, 4). Clarity is Fisher's z of the best correlation of the times with any node's hops."""
         reports, widths, clarity = np.count_nonzero(~np.isnan(times), axis=1), *np.zeros((2, len(times)))
         if self._kind.beta is not None:
             each = zip(np.sort(times), reports.tolist(), strict=True)
             widths[:] = [math.log(width_of(own[None], 0, count) + 0.3) for own, count in each]
-        for first in range(0, len(times), self.batch):
-            best = hop_correlations(setting, times[first : first + self.batch]).max(axis=1)
-            clarity[first : first + self.batch] = np.arctanh(best.clip(0, 1 - 1e-9))
+        for first in range(0, len(times), _SIDE_BY_SIDE):
+            best = hop_correlations(self._setting, times[first : first + _SIDE_BY_SIDE]).max(axis=1)
+            clarity[first : first + _SIDE_BY_SIDE] = np.arctanh(best.clip(0, 1 - 1e-9))
         silent = times.shape[1] - reports
-        return np.column_stack([np.log(share * reports), np.log(share * silent + 2), widths, clarity])
+        return np.column_stack([np.log(reports), np.log(silent + 2), widths, clarity])

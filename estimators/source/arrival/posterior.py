@@ -20,7 +20,7 @@ from estimators.source.arrival.checks import (
 from estimators.source.arrival.rate import fitted_beta
 from estimators.source.arrival.refined import refined_fits_of
 from estimators.source.arrival.score import Fit, blind_fits_of, fits_of, setting_of
-from estimators.source.arrival.second import Pair, pairs_of
+from estimators.source.arrival.second import Pair
 from estimators.source.observations import FEWEST_SIMULATIONS, Observations
 
 _FAR_FROM_GIVEN = 3
@@ -109,10 +109,9 @@ class ArrivalPosterior:
     def start(self, share: float) -> float:
         return self.calibrated.start(self.fit, share)
 
-    @cached_property
+    @property
     def _pair(self) -> Pair | None:
-        is_asked = self._options.sources != 1 and len(self.calibrated.gains)
-        return pairs_of(self._setting, [self.fit])[0] if is_asked and self.fit.clock else None
+        return None if self._options.sources == 1 else self.calibrated.pair
 
     def _contradiction(self) -> str | None:
         beta, clock = self._knowledge.beta, self.fit.clock

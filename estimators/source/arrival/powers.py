@@ -39,7 +39,7 @@ def mixed(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return probabilities
 
 
-def likeliest_shares(own: np.ndarray, differences: np.ndarray) -> np.ndarray:
+def likeliest_shares(own: np.ndarray, differences: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The mixtures under which the trials' sources are likeliest, by EM: each trial's, and last the user's.
 
     `own` is (trials, powers). `differences` is (trials, looks), from the user's outbreak. The shares are a
@@ -53,10 +53,10 @@ def likeliest_shares(own: np.ndarray, differences: np.ndarray) -> np.ndarray:
         shares /= shares.sum(axis=1, keepdims=True)
         before, after = shares[:-1], shares[:-1] * own
         after /= after.sum(axis=1, keepdims=True)
-        variances = before @ places**2 - (before @ places) ** 2
-        slope = (after - before) @ places @ looks[:-1] - doubt @ tilts
+        variances = weights * (before @ places**2 - (before @ places) ** 2)
+        slope = (after - before) @ places * weights @ looks[:-1] - doubt @ tilts
         tilts += np.linalg.solve((looks[:-1].T * variances) @ looks[:-1] + doubt, slope).clip(-1, 1)
-        levels *= (after.sum(axis=0) + 1 / len(POWERS)) / (before.sum(axis=0) + 1 / len(POWERS))
+        levels *= (weights @ after + 1 / len(POWERS)) / (weights @ before + 1 / len(POWERS))
     return shares
 
 

@@ -1,5 +1,6 @@
 """Read explanations of the reports under their clocks. Those whose clocks have one law share its table."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,8 @@ import numpy as np
 from estimators.source.arrival.clocks import Clock
 from estimators.source.arrival.explanations import Explanation
 from estimators.source.arrival.hazards import (
+    LEAST_FLOOR,
+    TILE,
     UNEXPLAINED,
     Timeline,
     add_lanes,
@@ -26,10 +29,10 @@ LOOSE_WEIGHT = 0.4
 LOST_REPORT = math.log(0.01)
 """A silent observer can be the source only if its own report was lost."""
 
-_MAX_SUMS = 2**27
-"""So many sums are held at once, if tables come a block at a time."""
-_MAX_EDGE_LANES, _OWN_LANES, _POOLED_LANES = 10**8, 48, 16
-"""Past the first, only the earliest reports get lanes of their own, and the other observers share a few."""
+_MAX_SUMS, _SIDE_BY_SIDE = 2**26, 16
+"""So many sums are held at once; and so many requests share a tile of a table that is kept."""
+CROWD, _OWN_LANES, _POOLED_LANES = 10**8, 48, 16
+"""Past so many observers × edges, only the earliest reports get lanes, and the others share a few."""
 
 
 class Request(NamedTuple):
@@ -39,6 +42,7 @@ class Request(NamedTuple):
     """Another source, and the steps from its start to the first report."""
     wants_line: bool = False
     unexplained: float = UNEXPLAINED
+    """The hazard of any report, times the number of nodes."""
 
 
 class Reading(NamedTuple):
@@ -62,6 +66,13 @@ def log_sum(logs: np.ndarray) -> float:
     return float(top + math.log(np.exp(logs - top).sum()))
 
 
+def log_prior(setting: Setting, seen: Explanation) -> np.ndarray:
+    """Of each node as the source, given only who is silent."""
+    logs = setting.log_prior.copy()
+    logs[setting.observers[np.isnan(seen.earliest)]] += LOST_REPORT
+    return logs
+
+
 def read(setting: Setting, requests: Sequence[Request]) -> list[Reading]:
     groups: dict[Any, list[int]] = defaultdict(list)
     for index, (seen, clock, *_) in enumerate(requests):
@@ -75,7 +86,7 @@ def read(setting: Setting, requests: Sequence[Request]) -> list[Reading]:
 
 def is_crowded(setting: Setting) -> bool:
     observers = len(setting.observers)
-    return observers > _OWN_LANES + _POOLED_LANES and observers * setting.network.edges > _MAX_EDGE_LANES
+    return observers > _OWN_LANES + _POOLED_LANES and observers * setting.network.edges > CROWD
 
 
 def _pooled_lanes(seen: Explanation) -> np.ndarray:
@@ -90,15 +101,18 @@ def _read_group(setting: Setting, requests: list[Request]) -> Iterator[Reading]:
     lanes = _pooled_lanes(requests[0].seen) if is_crowded(setting) else None
     timelines = [_timeline(request, lanes) for request in requests]
     steps = max(one.clock.lead + line.last_step for one, line in zip(requests, timelines, strict=True))
-    clock, size = requests[0].clock, 1
-    if lanes is not None or not is_kept(setting, steps):
-        size = max(_MAX_SUMS // (2 * clock.lead * setting.network.nodes), 1)
+    clock, nodes = requests[0].clock, setting.network.nodes
+    size = max(_MAX_SUMS // (2 * clock.lead * nodes), 1)
+    if is_kept(setting, steps, lanes):
+        size = min(size, _SIDE_BY_SIDE if nodes > TILE else 1)
     for first in range(0, len(requests), size):
         batch = zip(requests[first : first + size], timelines[first : first + size], strict=True)
         tallies = [_Tally(setting, request, timeline, lanes) for request, timeline in batch]
         for table in tables_of(setting, clock, steps, lanes):
+            for begin, tally in itertools.product(range(0, nodes, TILE), tallies):
+                tally.add_tile(table, begin)
             for tally in tallies:
-                tally.add(table)
+                tally.add_rest(table)
             del table  # before the next is made
         yield from (tally.reading() for tally in tallies)
 
@@ -107,7 +121,7 @@ def _timeline(request: Request, lanes: np.ndarray | None) -> Timeline:
     seen, clock = request.seen, request.clock
     own = slice(None) if lanes is None else lanes < _OWN_LANES
     earliest, times = (np.rint(ends[own] / clock.unit) for ends in (seen.earliest, seen.times))
-    return timeline_of(earliest, times, clock.horizon)
+    return timeline_of(earliest, times, clock.horizon, len(seen.rising))
 
 
 class _Tally:
@@ -118,6 +132,7 @@ class _Tally:
     ) -> None:
         seen, nodes = request.seen, setting.network.nodes
         self._setting, self._request, self._timeline = setting, request, timeline
+        self._floor = max(request.unexplained / nodes, LEAST_FLOOR)
         self._sums = np.zeros((2, request.clock.lead, nodes), np.float32)
         self._doubted = (
             -1 if not len(seen.wrong) else seen.wrong[-1] if lanes is None else lanes[seen.wrong[-1]]
@@ -127,17 +142,12 @@ class _Tally:
         has_line = request.wants_line and lanes is None
         self._line = Correlation(nodes, np.where(seen.times < 0, np.nan, seen.times)) if has_line else None
 
-    def add(self, table: Table) -> None:
+    def add_tile(self, table: Table, begin: int) -> None:
+        request = self._request
+        add_lanes(table[:], self._timeline[:], self._floor, request.beside, begin, self._sums)
+
+    def add_rest(self, table: Table) -> None:
         first, count = table.first_lane, table.hazards.shape[1]
-        add_lanes(
-            table.hazards,
-            table.totals,
-            first,
-            self._timeline[:],
-            self._request.unexplained,
-            self._request.beside,
-            self._sums,
-        )
         if first <= self._doubted < first + count:
             steps = self._request.clock.lead - self._gap
             self._doubted_hazards = table.hazards[:steps, self._doubted - first].copy()
@@ -148,8 +158,7 @@ class _Tally:
         (seen, clock, (node, start), *_), setting, timeline = self._request, self._setting, self._timeline
         other = float(self._sums[1, start, node]) if node >= 0 else 0.0
         scores, starts = log_likelihoods(self._sums, timeline.total, other)
-        scores += setting.log_prior
-        scores[setting.observers[np.isnan(seen.earliest)]] += LOST_REPORT
+        scores += log_prior(setting, seen)
         if node >= 0:
             scores[node] = -np.inf
         evidence, chance = log_sum(scores), 1.0
@@ -159,4 +168,4 @@ class _Tally:
             chance = predicted(self._doubted_hazards, self._sums[0, self._gap :], weights / weights.sum())
         weight = timeline.total - seen.pile * float(timeline.weights[0])
         evidence -= weight * math.log(clock.unit)
-        return Reading(scores, starts, evidence, weight, chance, self._line and self._line.values())
+        return Reading(scores, starts, evidence, weight, chance, self._line.values() if self._line else None)

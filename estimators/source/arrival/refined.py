@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from estimators.lanes import SINGLE_LANES
-from estimators.source.arrival.clocks import BETAS
+from estimators.source.arrival.clocks import BETAS, TELLING_REPORTS
 from estimators.source.arrival.readings import Request, log_sum, read
 from estimators.source.arrival.score import Fit, Rough, fit_all, fits_of, levelled, setting_of
 from estimators.source.arrival.search import Model, Search
@@ -20,15 +20,16 @@ WEIGHT = 0.8
 """Of belief propagation's logarithm, against the rest for `arrival`'s."""
 HEDGE = 0.05
 """The share of the probability that stays as `arrival` had it, for faults that SI does not model."""
-TOLERANT = 0.01
-"""Some candidates come from a reading that gives any report this hazard, and so overlooks a wrong one."""
+TOLERANT = 3.0
+"""Some candidates come from a reading with this as `UNEXPLAINED`, which overlooks a wrong date."""
 
 _JITTERS = (0.01, 0.3)
 """Times are exact, or often a step off."""
 _BETA_FACTOR, _MOST_MOVES = 1.2, 3
 _GIVEN_ODDS, _EXACT_ODDS = 3.0, 2.0
 """Log-odds for a β that was given, and for exact times."""
-_FEWEST_RUNS, _WIDENINGS = 4, 2
+_FEWEST_RUNS, _RUNS_TO_CHOOSE, _WIDENINGS = 2, 9, 2
+"""With fewer affordable runs than these, nothing is refined, or the model is not chosen."""
 _HOPELESS = math.log(1e-6)
 """A candidate with so low a probability is left as it is."""
 
@@ -50,7 +51,11 @@ def refined_fits_of(observations: Observations) -> list[Fit]:
 
 def refined(setting: Setting, times: np.ndarray, earliest: np.ndarray, beta: float, fit: Fit) -> Fit:
     """The same fit if the times are not whole steps, the work is too much, or the messages do not settle."""
-    if fit.clock is None or fit.clock.blur:
+    if (
+        fit.clock is None
+        or fit.clock.blur
+        or not (fit.clock.given or len(fit.seen.rising) >= TELLING_REPORTS)
+    ):
         return fit
     seen, unit = fit.seen, fit.clock.unit
     opening = np.where((seen.times == 0) & seen.is_late, -np.inf, earliest - seen.offset)
@@ -87,11 +92,11 @@ def _searched(search: Search, setting: Setting, fit: Fit, origin: float, beta: f
         for shift in (0, 1, -1)
     ]
     beta = beta if fit.clock.given else _beta_by_width(setting, fit)
-    model = _likeliest_model(search, pairs[: 3 * _LEADERS], beta, fit.clock.given)
-    if search.evidence(model) == -math.inf:
-        return None
+    model = Model(beta, _JITTERS[0])
+    if search.affords(_RUNS_TO_CHOOSE, starts[0] - 1):
+        model = _likeliest_model(search, pairs[: 3 * _LEADERS], beta, fit.clock.given)
     _try_around(search, model, pairs)
-    return model
+    return model if search.evidence(model) > -math.inf else None
 
 
 def _beta_by_width(setting: Setting, fit: Fit) -> float:

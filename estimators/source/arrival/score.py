@@ -11,7 +11,7 @@ from estimators.jit import kernel
 from estimators.source.arrival.clocks import Clock, clocks_for
 from estimators.source.arrival.explanations import LATE_SERIES, WRONG_DATE, Explanation, explanations_of
 from estimators.source.arrival.long import read_line
-from estimators.source.arrival.readings import LOOSE_WEIGHT, Reading, Request, log_sum, read
+from estimators.source.arrival.readings import LOOSE_WEIGHT, Reading, Request, log_prior, log_sum, read
 from estimators.source.arrival.regression import flow_correlations, hop_correlations, line_score
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import Observations, Scores
@@ -19,7 +19,6 @@ from estimators.source.observations import Observations, Scores
 SLOW_START = 0.03
 """Under the loose clock, the chance of any one step for a source's own report, long before the rest."""
 
-MIX=np.maximum
 _PLAUSIBLE = 0.02
 """An explanation with a lower chance is read under one clock only, and such a clock is not reported."""
 _NO_PATH = math.log(1e-4)
@@ -146,13 +145,23 @@ def _read_next(setting: Setting, accounts: Sequence[_Account]) -> None:
     by_hops = iter(hop_correlations(setting, np.where(loose < 0, np.nan, loose)) if len(loose) else ())
     for account, request, reading in zip(accounts, requests, read(setting, requests), strict=True):
         if request.wants_line:
-            hops, means = next(by_hops), reading.correlations
-            best = hops if means is None else MIX(hops, means)
-            best = flow_correlations(setting, account.seen.times) if account.has_flows else best
-            line = line_score(best, len(account.seen.rising), 1e-3)
-            reading.scores[:] = LOOSE_WEIGHT * reading.scores + (1 - LOOSE_WEIGHT) * setting.log_prior + line
+            correlations = _correlations(setting, account, next(by_hops), reading.correlations)
+            line = line_score(correlations, len(account.seen.rising), misfit=1e-3)
+            prior = log_prior(setting, account.seen)
+            reading.scores[:] = LOOSE_WEIGHT * reading.scores + (1 - LOOSE_WEIGHT) * prior + line
             reading.scores[:] -= log_sum(reading.scores)
         account.readings.append(reading)
+
+
+def _correlations(
+    setting: Setting, account: _Account, hops: np.ndarray, means: np.ndarray | None
+) -> np.ndarray:
+    """Hops suit delays that are nearly constant, and mean arrival times those that vary, so both count."""
+    if account.has_flows:
+        return flow_correlations(setting, account.seen.times)
+    if means is None:
+        return hops
+    return means if setting.contacts is not None else np.where(hops > -np.inf, (hops + means) / 2, means)
 
 
 def _normalized(logs: Sequence[float]) -> tuple[list[float], float]:
@@ -207,7 +216,7 @@ def _odds_of_late_series(seen: Explanation, unit: float) -> float:
 def _mixed(setting: Setting, accounts: list[_Account]) -> Fit:
     """Explanations exclude each other, so their probabilities add. The clocks' logarithms are averaged.
 
-    Under the loose clock, the last wrong report may also be right, and that of a source which was slow to spread.
+    The last wrong report may also be right, and that of a source which was slow to spread.
     """
     chances, mixed, doubts, total = _chances(accounts), [], np.zeros(len(setting.observers)), 1.0
     for account, chance in zip(accounts, chances, strict=True):
@@ -215,8 +224,13 @@ def _mixed(setting: Setting, accounts: list[_Account]) -> Fit:
         scores = np.dot(shares, [reading.scores for reading in account.readings])
         mixed.append(scores + (math.log(max(chance, 1e-300)) - log_sum(scores)))
         doubts[wrong := account.seen.wrong] += chance
-        if len(wrong) and account.clocks and account.clocks[len(shares) - 1].blur:
-            node, odds = setting.observers[wrong[-1]], shares[-1] * SLOW_START / WRONG_DATE
+        if len(wrong) and account.clocks:
+            node = int(setting.observers[wrong[-1]])
+            each = zip(shares, account.clocks, account.readings, strict=False)
+            odds = (
+                sum(share * _slow_start(setting, node, account.seen.gap, *one) for share, *one in each)
+                / WRONG_DATE
+            )
             doubts[wrong[:-1]] += (more := odds * math.exp(mixed[-1][node]))
             mixed[-1][node], total = mixed[-1][node] + math.log1p(odds), total + more
     seen, clocks, readings, _ = best = accounts[int(np.argmax(chances))]
@@ -227,6 +241,14 @@ def _mixed(setting: Setting, accounts: list[_Account]) -> Fit:
     scores = np.logaddexp.reduce(mixed) if mixed[1:] else mixed[0]
     clock = clocks[reported] if clocks else None
     return Fit(scores, seen.offset + min(start, 0.0), seen, clock, readings[reported].starts, doubts / total)
+
+
+def _slow_start(setting: Setting, node: int, gap: float, clock: Clock, reading: Reading) -> float:
+    """The chance that this source told nobody from its own report until the start that the others imply."""
+    if clock.blur:
+        return SLOW_START
+    idle, hazard = gap / clock.unit - float(reading.starts[node]), setting.hazard_of(node, clock.pace.beta)
+    return math.exp(-hazard * idle) * -math.expm1(-hazard) if idle > 0.5 else 0.0
 
 
 def _penalize_missing_paths(setting: Setting, fits: list[Fit]) -> None:

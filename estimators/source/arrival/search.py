@@ -8,7 +8,7 @@ import numpy as np
 from estimators.graph.distances import hops_from
 from estimators.lanes import SINGLE_LANES
 from estimators.source.arrival.beliefs import SWEEPS, Trial, propagate
-from estimators.source.arrival.readings import log_sum
+from estimators.source.arrival.readings import LOST_REPORT, log_sum
 from estimators.source.arrival.setting import Setting
 
 WRONG_DATE, WRONG_LATE_DATE = 0.004, 0.01
@@ -18,7 +18,7 @@ SILENCE = 0.1
 READ_REPORTS = 24
 """Steps are followed until so many have reported. Later ones add little, and keep messages from settling."""
 
-_MOST_STEPS, _WORK = 60, 6 * 10**7
+_MOST_STEPS, _WORK = 60, 25 * 10**6
 """Limits on one run, and on slots × steps × sweeps of all runs together."""
 _SETTLED = 1.0
 """A likelihood counts if its logarithm changed by less in the last sweep."""
@@ -48,7 +48,8 @@ class Search:
         kept = np.sort(times[times >= 0])
         self.first, self.last = -lead, int(min(kept[:READ_REPORTS][-1], max(_MOST_STEPS - lead, 0)))
         """The earliest start, and the last step that is followed."""
-        self.has_silent = bool(np.isnan(times).any())
+        self._is_silent = np.isnan(times)
+        self.has_silent = bool(self._is_silent.any())
         self._rows = np.zeros(setting.network.nodes, np.int64)
         self._rows[setting.observers] = 1 + np.arange(len(times))
         self._work_a_step = len(setting.network.both_ways.neighbours) * SWEEPS
@@ -89,6 +90,7 @@ class Search:
             self._setting.links(min(model.beta / model.open_share, _FASTEST), model.open_share), order, trial
         )
         logs = np.where(np.ptp(beliefs.logs, axis=0) < _SETTLED, beliefs.logs.min(axis=0), -np.inf)
+        logs += (LOST_REPORT - math.log(SILENCE)) * np.isin(sources, self._setting.observers[self._is_silent])
         doubts = np.einsum("ot,otl->lo", wrong / (right + wrong), beliefs.times[1:])
         return list(map(Score, logs.tolist(), doubts))
 
@@ -96,7 +98,7 @@ class Search:
         """(observers, steps): the chance of each report if it is right, and if it is wrong."""
         off = np.maximum(self._earliest - steps, steps - self._times)
         off[:, -1] = np.maximum(off[:, -1], 0) * (self._times[:, 0] < steps[-1])
-        is_silent = np.isnan(self._times)
+        is_silent = self._is_silent[:, None]
         right = np.where(off <= 0, 1, jitter * (off == 1)) / (1 + 2 * jitter)
         right[(self._times[:, 0] >= steps[-1]), -1] = 1
         right = np.where(is_silent, np.where(steps < steps[-1], SILENCE, 1), right)

@@ -47,7 +47,7 @@ class Pace:
 
 
 class Setting:
-    """A network, its observers and the sources' prior. β is the edges' mean; their hazards go as `contacts`."""
+    """A network, its observers and a prior. β is the edges' mean, and their hazards go as `contacts`."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class Setting:
         self.contacts = None if contacts is None or not contacts.any() else contacts / contacts.max()
         self._most_contacts = 1.0 if contacts is None else contacts.max()
         self._paces: dict[tuple[float, int | None, int], Pace] = {}
-        self.tables: dict[tuple[float, int], Any] = {}
+        self.tables: dict[Any, Any] = {}
         """Those of `tables.py` that are kept for the next outbreak."""
 
     @cached_property
@@ -82,7 +82,7 @@ class Setting:
             self.network, effective_lengths(Observed(network=self.network, weights=self.contacts))
         )
         distances = np.array([paths.to(observer) for observer in self.observers.tolist()], np.float32)
-        return np.nan_to_num(distances, nan=np.nanmax(distances), copy=False)
+        return np.nan_to_num(distances, nan=float(np.nanmax(distances)), copy=False)
 
     def edges(self, beta: float) -> Edges:
         tails, heads, slots = self._pairs
@@ -114,6 +114,13 @@ class Setting:
             # An observer that is never reached says nothing of the pace.
             self._paces[key] = Pace(beta, np.nan_to_num(np.fmax.accumulate(times, axis=1)))
         return self._paces[key]
+
+    def hazard_of(self, node: int, beta: float) -> float:
+        """−ln of the chance that an infected node tells none of its neighbours in a step."""
+        first, stop = self.network.adjacency.offsets[node : node + 2].tolist()
+        if self.contacts is None:
+            return -(stop - first) * math.log1p(-beta)
+        return float(self._factor(beta) * self.contacts[first:stop].sum())
 
     def beta_of_one_contact(self, beta: float) -> float:
         """The chance for a single contact that gives the edges this mean."""

@@ -25,6 +25,8 @@ LAG_ENDS = 0.3
 
 KEPT_BYTES = 2**29
 """Tables are kept for further outbreaks while they fit in this, and else made anew, a block at a time."""
+_SPARE_STEPS = 1
+"""So that a kept table serves a slightly longer outbreak too."""
 _LANES, _MAX_MESSAGES = (64, 16), 2**26
 """Messages are passed for many lanes at once, or for fewer if those would be too many numbers."""
 _DROPPED_BITS, _LEAST = np.uint32(12), Single(2.0**-29)
@@ -40,43 +42,52 @@ class Table(NamedTuple):
     totals: np.ndarray
     """(steps, nodes): their sum over the lanes."""
     means: np.ndarray
-    """(lanes, nodes) under the loose clock: the mean arrival time, counted up to the usual end."""
+    """(lanes, nodes): the mean arrival time, up to the usual end. Only the loose clock's line needs it."""
 
 
-def is_kept(setting: Setting, steps: int) -> bool:
-    """Whether one table of all observers can stay in memory."""
-    return 2 * steps * len(setting.observers) * setting.network.nodes <= KEPT_BYTES
+def is_kept(setting: Setting, steps: int, lanes: np.ndarray | None) -> bool:
+    """Whether one table of all lanes can stay in memory."""
+    return _bytes(setting, steps + _SPARE_STEPS, lanes) <= KEPT_BYTES
 
 
 def tables_of(setting: Setting, clock: Clock, steps: int, lanes: np.ndarray | None) -> Iterator[Table]:
     """At least so many steps of all lanes. `lanes` has each observer's, if they are not in one each."""
-    steps = max(steps, clock.pace.lead + clock.pace.duration if clock.blur else 0)
-    if lanes is None and is_kept(setting, steps):
-        yield _kept(setting, clock, steps)
+    each = np.arange(len(setting.observers)) if lanes is None else lanes
+    count, width = int(each.max()) + 1, _width(setting)
+    counted = clock.pace.lead + clock.pace.duration if clock.blur and lanes is None else 0
+    if not is_kept(setting, steps, lanes):
+        for first in range(0, count, width):
+            yield _table(setting, clock, (steps, counted), each, range(first, min(first + width, count)))
         return
-    lanes = np.arange(len(setting.observers)) if lanes is None else lanes
-    count, width = int(lanes.max()) + 1, _width(setting)
-    for first in range(0, count, width):
-        yield _table(setting, clock, steps, lanes, range(first, min(first + width, count)))
-
-
-def _kept(setting: Setting, clock: Clock, steps: int) -> Table:
-    law, count = (clock.pace.beta, clock.blur), len(setting.observers)
-    table = setting.tables.pop(law, None)
+    key = clock.pace.beta, clock.blur, None if lanes is None else lanes.tobytes()
+    table = setting.tables.pop(key, None)
     if table is None or len(table.hazards) < steps:
-        table, room = None, KEPT_BYTES - 2 * steps * count * setting.network.nodes
+        table, room = None, KEPT_BYTES - _bytes(setting, steps + _SPARE_STEPS, lanes)
         while sum(kept.hazards.nbytes for kept in setting.tables.values()) > room:
             del setting.tables[next(iter(setting.tables))]  # the one that was used longest ago
-        table = _table(setting, clock, steps, np.arange(count), range(count))
-    setting.tables[law] = table
-    return table
+        table = _table(setting, clock, (steps + _SPARE_STEPS, counted), each, range(count))
+    setting.tables[key] = table
+    yield table
+
+
+def _bytes(setting: Setting, steps: int, lanes: np.ndarray | None) -> int:
+    return (
+        2
+        * steps
+        * setting.network.nodes
+        * (len(setting.observers) if lanes is None else int(lanes.max()) + 1)
+    )
 
 
 def _width(setting: Setting) -> int:
     return _LANES[2 * _LANES[0] * setting.network.edges > _MAX_MESSAGES]
 
 
-def _table(setting: Setting, clock: Clock, steps: int, lanes: np.ndarray, wanted: range) -> Table:
+def _table(
+    setting: Setting, clock: Clock, lengths: tuple[int, int], lanes: np.ndarray, wanted: range
+) -> Table:
+    """`lengths` are the steps of hazards, and those that the means are counted over."""
+    counted, steps = lengths[1], max(lengths)
     nodes, edges, width = setting.network.nodes, setting.network.edges, _width(setting)
     needed = edges * (8 * width + 24) + nodes * (4 * width * (6 + clock.blur) + 2 * steps * len(wanted))
     check_memory(needed, f"arrival on {nodes:,} nodes and {edges:,} edges", "use pearson or gmla")
@@ -84,9 +95,9 @@ def _table(setting: Setting, clock: Clock, steps: int, lanes: np.ndarray, wanted
         first_lane=wanted.start,
         hazards=aligned((steps, len(wanted), nodes), np.uint16),
         totals=np.zeros((steps, nodes), Single),
-        means=np.zeros((len(wanted) if clock.blur else 0, nodes), Single),
+        means=np.zeros((len(wanted) if counted else 0, nodes), Single),
     )
-    pairs, counted = setting.edges(clock.pace.beta), clock.pace.lead + clock.pace.duration
+    pairs = setting.edges(clock.pace.beta)
     late, never = map(Single, LOOSE_REPORTING if clock.blur else EXACT_REPORTING)
     for first in wanted[::width]:
         inside = (lanes >= first) & (lanes < min(first + width, wanted.stop))

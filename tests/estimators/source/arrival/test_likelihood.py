@@ -6,11 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from estimators import as_network
-from estimators.source.arrival.hazards import Hazards, add_step, log_likelihoods, timeline_of
+from estimators import as_network, single
+from estimators.source.arrival.beliefs import Trial, propagate
+from estimators.source.arrival.hazards import add_lanes, log_likelihoods, timeline_of
 from estimators.source.arrival.messages import Edges, arrival_laws
+from estimators.source.arrival.powers import POWERS, under_powers
 from estimators.source.arrival.regression import Correlation
 from estimators.source.arrival.setting import Setting
+from estimators.source.arrival.tables import next_hazards
+from estimators.source.arrival.widths import width_of
 from tests.graphs import any_graphs, seeds
 from tests.naive import arrival as naive
 
@@ -45,22 +49,80 @@ def test_with_loops_and_shared_lanes_messages_match_the_literal_products(graph, 
         np.testing.assert_allclose(found[:, lane], naive.passed_law(graph, origins, 8), atol=2e-4)
 
 
-@settings(max_examples=20)
-@given(st.integers(2, 50), st.integers(1, 5), st.sampled_from([0, 4]), seeds)
-def test_the_running_sums_equal_the_printed_likelihood(observers, starts, blur, seed):
+@settings(max_examples=25)
+@given(st.integers(2, 50), st.integers(1, 5), st.sampled_from([0, 4]), st.booleans(), seeds)
+def test_the_running_sums_equal_the_printed_likelihood(observers, starts, blur, vague, seed):
     rng = np.random.default_rng(seed)
-    steps = np.append(0.0, rng.choice([0, 1, 2, 2, 4, 5, 6, np.nan], observers - 1))
+    steps = np.append(0.0, rng.choice([0, 1, 2, 2, 4, 5, 6, np.nan, -np.inf], observers - 1))
+    earliest = steps - rng.choice([0, 0, 1, 3, np.inf] if vague else [0], observers)
     reached = np.cumsum(rng.dirichlet(np.ones(14), (observers, 2)), axis=2).astype(np.float32)
-    timeline, hazards = timeline_of(steps, horizon=99), Hazards(observers, 2, blur)
-    sums = np.zeros((2, starts, 2), np.float32)
-    for step in range(12):
-        hazards.advance(reached[..., step].copy())
-        for block in (slice(0, 7), slice(7, None)):
-            add_step(
-                step, hazards.logs[block], hazards.rates[block], timeline.steps[block], timeline.weights, sums
+    timeline = timeline_of(earliest, steps, 99, np.count_nonzero(steps >= 0))
+    sums, reporting = np.zeros((2, starts, 2), np.float32), np.float32([0.05, 0.02])
+    for block in np.split(np.arange(observers), [observers // 2]):
+        hazards, totals = np.empty((12, len(block), 2), np.uint16), np.zeros((12, 2), np.float32)
+        earlier, means = (
+            np.zeros((len(block), 2 + blur, 2), np.float32),
+            np.zeros((len(block), 2), np.float32),
+        )
+        for step in range(12):
+            next_hazards(
+                reached[block, :, step].copy(), *reporting, earlier, hazards[step], totals[step], means
             )
-    expected = [naive.log_likelihood(reached[:, node].astype(float), steps, starts, blur) for node in (0, 1)]
-    np.testing.assert_allclose(log_likelihoods(sums, timeline.total)[0], expected, atol=2e-3)
+        np.testing.assert_allclose(means, (1 - reached[block, :, :12]).sum(axis=2), rtol=1e-5)
+        add_lanes((int(block[0]), hazards, totals, means), timeline[:], 1e-4, (-1, 0), 0, sums)
+    for node, found in enumerate(log_likelihoods(sums, timeline.total, 0.0)[0]):
+        chances = [naive.chances_of(law, blur, *reporting) for law in reached[:, node].astype(float)]
+        assert found == pytest.approx(naive.log_likelihood(chances, earliest, steps, starts, 1e-4), abs=0.01)
+
+
+@settings(max_examples=20)
+@given(st.integers(2, 5), st.booleans(), st.sampled_from([1, 0.6]), seeds)
+def test_on_a_tree_belief_propagation_gives_the_exact_likelihood_and_laws(nodes, directed, open_share, seed):
+    rng, graph = np.random.default_rng(seed), nx.random_labeled_tree(nodes, seed=seed).to_directed()
+    if directed:
+        graph.remove_edges_from([edge for edge in graph.edges if edge[0] < edge[1] and rng.random() < 0.4])
+    for tail, head in graph.edges:
+        graph.edges[tail, head]["weight"] = 1 + (tail + head + directed * tail) % 3
+    network, evidence = as_network(graph, weights=True), rng.random((nodes, 5)).astype(np.float32) ** 3 + 0.01
+    links = Setting(network, np.arange(nodes), network.weights).links(0.4, open_share)
+    for tail, head, beta in zip(
+        np.repeat(range(nodes), np.diff(links.offsets)), links.neighbours, links.beta, strict=True
+    ):
+        assert graph.has_edge(tail, head) == (beta > 0)
+        if beta:
+            graph.edges[tail, head]["beta"] = float(beta)
+    sources, starts = rng.integers(nodes, size=16), rng.integers(3, size=16)
+    found = propagate(links, np.arange(nodes), Trial(sources, starts, np.arange(nodes), evidence), sweeps=20)
+    for lane in (0, 15):
+        total, laws = naive.likelihood_by_enumeration(
+            graph, sources[lane], starts[lane], evidence, open_share
+        )
+        np.testing.assert_allclose(found.logs[:, lane], np.log(total), atol=2e-3)
+        np.testing.assert_allclose(found.times[..., lane], laws, atol=2e-3)
+
+
+def test_single_precision_functions_match_numpys():
+    values = np.geomspace(1e-37, 1e37, 999, dtype=np.float32)
+    np.testing.assert_allclose([single.log(value) for value in values], np.log(values), rtol=3e-7, atol=3e-7)
+    values = np.linspace(-60, 0, 999, dtype=np.float32)
+    np.testing.assert_allclose([single.exp(value) for value in values], np.exp(values), rtol=1e-5)
+
+
+def test_each_power_gives_a_node_and_those_above_it_their_normalized_shares():
+    scores = np.append(np.random.default_rng(0).normal(0, 3, 50), -np.inf)
+    weights = np.exp(POWERS[:, None] * scores[:-1])
+    weights /= weights.sum(axis=1, keepdims=True)
+    own, above = under_powers(scores, scores[7])
+    np.testing.assert_allclose(own, weights[:, 7], rtol=1e-4, atol=1e-20)
+    np.testing.assert_allclose(above, weights[:, scores[:-1] > scores[7]].sum(axis=1), rtol=1e-4)
+
+
+@given(st.integers(1, 30), st.integers(0, 30), seeds)
+def test_a_width_is_the_deviation_of_the_early_reports_with_the_pile_moved_up(reports, pile, seed):
+    rising = np.sort(np.random.default_rng(seed).random((3, 30)))
+    early = rising[:, : reports - reports // 10]
+    moved = np.maximum(early, early[:, [min(max(pile, 1), early.shape[1]) - 1]])
+    assert width_of(rising, pile, reports) == pytest.approx(np.sqrt(moved.var(axis=1).mean()), abs=1e-7)
 
 
 def test_a_correlation_summed_in_blocks_is_numpys():
