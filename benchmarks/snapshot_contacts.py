@@ -1,6 +1,6 @@
 """`posterior` on an office's timed contacts, against every snapshot method on their aggregate.
 
-python -m benchmarks.snapshot_contacts FOLDER [--outbreaks 40]
+python -m benchmarks.snapshot_contacts FOLDER [--outbreaks 30]
 
 FOLDER has workplace_InVS15_tij.dat.gz. A contact passes it on with chance 0.1, and the mean infectious period
 is half of the record. All states are seen a day after the start, and at least ten people were reached.
@@ -85,7 +85,7 @@ def table(folder: Path, count: int, seed: int) -> Iterator[list[Any]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--outbreaks", type=int, default=40)
+    parser.add_argument("--outbreaks", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)

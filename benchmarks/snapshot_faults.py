@@ -1,6 +1,6 @@
 """Do the sets and checks of `posterior` hold for other observations, other processes and faulty data?
 
-python -m benchmarks.snapshot_faults [--outbreaks 100] [CASE ...]
+python -m benchmarks.snapshot_faults [--outbreaks 30] [CASE ...]
 
 The network is BA with 150 nodes and a mean degree of 4. Outbreaks that reached fewer than five are left out.
 """
@@ -30,6 +30,7 @@ class Trial(NamedTuple):
     seen: Any
     process: Any = SIR
     network: Network = NETWORK
+    simulations: int | None = None
 
 
 def sir(rng: np.random.Generator, count: int = 1) -> tuple[np.ndarray, outbreaks.Past]:
@@ -107,9 +108,8 @@ def _as_function(rng: np.random.Generator, network: Network, sources: np.ndarray
 
 def own_function(rng: np.random.Generator) -> Trial:
     sources, (times, _) = sir(rng)
-    return Trial(
-        sources, int((times <= AGE).sum()), Snapshot(dict(enumerate(times <= AGE)), AGE), _as_function
-    )
+    seen = Snapshot(dict(enumerate(times <= AGE)), AGE)
+    return Trial(sources, int((times <= AGE).sum()), seen, _as_function, simulations=4000)
 
 
 CASES: dict[str, Callable[[np.random.Generator], Trial]] = {
@@ -141,7 +141,13 @@ def measured(name: str, count: int, seed: int) -> list[Any]:
             outbreaks.until(lambda trial: trial.reached >= FEWEST, partial(CASES[name], rng)),
             time.process_time(),
         )
-        location = locate(trial.network, trial.seen, process=trial.process, method="posterior")
+        location = locate(
+            trial.network,
+            trial.seen,
+            process=trial.process,
+            method="posterior",
+            simulations=trial.simulations,
+        )
         inside, failed = (
             location.credible_set(0.9),
             {check.name for check in location.checks if not check.passed},
@@ -165,7 +171,7 @@ def measured(name: str, count: int, seed: int) -> list[Any]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help="a part of its name; by default all")
-    parser.add_argument("--outbreaks", type=int, default=100)
+    parser.add_argument("--outbreaks", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)

@@ -32,7 +32,7 @@ class Answer:
         """The share of the probability that is spread over all nodes that may have been early."""
         if self.draws.has_converged:
             return _LEAST_WIDENING
-        return min(self.draws.doubt, _MOST_WIDENING)
+        return min(max(self.draws.doubt, _LEAST_WIDENING), _MOST_WIDENING)
 
     @cached_property
     def probabilities(self) -> np.ndarray:

@@ -32,11 +32,11 @@ def worst_misfit(answer: Answer, rng: np.random.Generator) -> str | None:
     )
     replicates: list[np.ndarray] = []
     beyond = np.zeros((2, len(seen)))
-    while (unmatched := (beyond.min(axis=0) < _ENOUGH) & ~np.isnan(seen)).any() and len(
-        replicates
-    ) < _REPLICATES:
+    unmatched = ~np.isnan(seen)
+    while unmatched.any() and len(replicates) < _REPLICATES:
         replicates.append(measures := np.array(_replicate(answer, rng)))
         beyond += [measures <= seen, measures >= seen]
+        unmatched &= beyond.min(axis=0) < _ENOUGH
     for place in np.flatnonzero(unmatched):
         others = np.array([measures[place] for measures in replicates if not math.isnan(measures[place])])
         if 2 * len(others) >= _REPLICATES:
@@ -56,10 +56,8 @@ def _replicate(answer: Answer, rng: np.random.Generator) -> list[float]:
     found, luck = states_found(problem, outbreak, start)[0], rng.random(len(tests.nodes))
     is_missed = (found != SUSCEPTIBLE) & (luck < tests.false_negatives)
     is_invented = (found == SUSCEPTIBLE) & (luck < tests.false_positives)
-    # A result counts only if it would have been told apart in the way in which this node's was.
-    is_positive = ((found != SUSCEPTIBLE) & ~is_missed | is_invented) & (
-        evidence.is_positive | (problem.states == 0)
-    )
+    is_clear = evidence.is_positive | (problem.states == 0)  # unlike a result such as "S or R"
+    is_positive = is_clear & ((found != SUSCEPTIBLE) & ~is_missed | is_invented)
     is_invented &= rng.random(len(luck)) * problem.dynamics.states.bit_count() < 1
     is_recovered = is_positive & ((found == RECOVERED) | is_invented)
     times = outbreak.arrival_times[reports.nodes]

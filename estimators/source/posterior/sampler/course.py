@@ -26,7 +26,7 @@ def course_at(
     )
 
 
-@called
+@borrowing
 def _course_at(
     model: Any,
     tests: np.ndarray,

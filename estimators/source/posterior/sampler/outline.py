@@ -17,4 +17,5 @@ def _keep_apart(_typing: Any) -> Any:
 
 
 keep_apart: Any = (lambda: None) if config.DISABLE_JIT else _keep_apart  # type: ignore[attr-defined]
-"""Called in a kernel. LLVM would otherwise paste all moves into one function, which compiles for long."""
+"""Called in a kernel. Numba hands `forceinline` down from a caller, so all moves would otherwise be pasted
+into one function, which doubles the time to compile."""
