@@ -64,15 +64,17 @@ def outbreaks_of(name: str, case: Case, options: argparse.Namespace) -> Iterator
             observers = len(graph) // 10
         else:
             model, observers = NETWORKS[options.network]
-            graph = model(draw)
+            graph = model(10 + draw)
         graph = nx.convert_node_labels_to_integers(
             graph.subgraph(max(nx.connected_components(graph), key=len))
         )
-        rng = np.random.default_rng([2027, draw, *name.encode()])
+        rng = np.random.default_rng([2028, draw, *name.encode()])
         yield made.drawn(case, graph, observers, options.outbreaks // DRAWS, rng)
 
 
-def judged(outbreaks: Outbreaks, beta: float, method: str, simulations: int | None) -> Iterator[list[float]]:
+def judged(
+    outbreaks: Outbreaks, beta: float, method: str, simulations: int | None, *, rated: bool = False
+) -> Iterator[list[float]]:
     count = len(outbreaks.times)
     observations = Observations(
         network=as_network(outbreaks.matrix).unweighted,
@@ -89,15 +91,14 @@ def judged(outbreaks: Outbreaks, beta: float, method: str, simulations: int | No
             locator.posterior(observations, outbreak),
             scores == scores.max(),
         )
-        inside, rate = found.credible(0.95), found.rates(0.95)["beta"]
+        inside, rate = found.credible(0.95), found.rates(0.95)["beta"][1:] if rated else (np.nan, np.nan)
         yield [
             top[sources].sum() / top.sum(),
             inside[sources].any(),
             inside.sum(),
             not all(check.passed for check in found.checks),
             found.start(0.025) <= starts[outbreak] <= found.start(0.975),
-            rate.low,
-            rate.high,
+            *rate,
         ]
 
 
@@ -105,7 +106,11 @@ def row(name: str, options: argparse.Namespace) -> list[Any]:
     case = CASES[name]
     drawn = outbreaks_of(name, case, options)
     found = np.array(
-        [one for own in drawn for one in judged(own, case.beta, options.method, options.simulations)]
+        [
+            one
+            for own in drawn
+            for one in judged(own, case.beta, options.method, options.simulations, rated=name in TRUE_BETA)
+        ]
     )
     (precision, held, _, alarms, dated, _, _), size = found.mean(axis=0), np.median(found[:, 2])
     beta = TRUE_BETA.get(name, np.nan)

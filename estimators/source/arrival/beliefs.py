@@ -20,7 +20,7 @@ from estimators.lanes import SINGLE_LANES, aligned, if_below, load, store
 from estimators.prefetch import prefetch
 from estimators.single import ONE, ZERO, Single, log
 
-SWEEPS, _EASING_SWEEPS, _DAMPING = 11, 3, 0.25
+SWEEPS, _EASING_SWEEPS, _DAMPING = 19, 4, 0.3
 """The evidence is brought in over the first sweeps, which keeps the messages from oscillating."""
 
 _TWO = np.uint64(2)

@@ -28,9 +28,9 @@ _MOST_NODE_STEPS = 8 * 10**6
 """Past so many nodes × steps, even the fewest would take minutes."""
 _DRAWN_PER_TRIAL, _FEWEST_GAINS = 4, 24
 _NODE_OBSERVERS, _FEWEST_OBSERVERS = 15 * 10**5, 64
-SUSPECT_SHARES = (0.2, 0.4)
-"""As the share of misknown networks among the nearest trials rises between these, their weight goes from none
-to all. Equal weights would cover too often on a sound network and too seldom on a misknown one."""
+SUSPECT_SHARES = (0.27, 0.44)
+"""As the share with missing edges among the nearest trials rises between these, their weight goes from none
+to all. Equal weights would cover too often on a whole network, and too seldom on one that lacks edges."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Calibrated:
     ranks: np.ndarray = field(default_factory=lambda: np.empty(0))
     """The running sum of their weights, whose mean is 1."""
     suspicion: float = 0.0
-    """The share of that weight which is on trials whose true network was not the user's."""
+    """The share of that weight which is on trials with missing edges."""
     start_errors: np.ndarray = field(default_factory=lambda: np.zeros(1))
     step: float = 0.0
     """The start is a whole number of these, unless it is 0."""
@@ -71,9 +71,8 @@ class Calibrated:
         limit = self.passed[needed - 1] if needed <= len(self.passed) else self.passed.max(initial=level)
         limit = max(limit, level**3) + 1e-12
         inside = mass_above(fit.scores, self.probabilities(fit.scores)) <= limit
-        if (
-            fit.rough and self.suspicion > 0.5
-        ):  # refining trusts the network, so it may then not shrink the set
+        # Refining trusts the network and the early times. If either is in doubt, it may not shrink the set.
+        if fit.rough and (self.suspicion > 0.5 or fit.seen.pile):
             inside |= mass_above(fit.rough.scores, self.probabilities(fit.rough.scores)) <= limit
         return fit.scores >= fit.scores[inside].min()
 
@@ -125,22 +124,25 @@ class Calibrator:
             return Calibrated(step=step, was_tried=True)
         trials = self._trials(pool, kind, chosen)
         own, above, errors = map(np.array, zip(*(trial[:3] for trial in trials), strict=True))
-        suspicion, weights = _weights(pool.outbreaks.is_misknown[chosen])
+        suspicion, weights = _weights(pool.outbreaks.lacks_edges[chosen])
         shares = likeliest_shares(own, pool.outbreaks.looks[chosen] - looks, weights)
         passed = (above * shares[:-1]).sum(axis=1)
         order = np.argsort(passed)
         sound = chosen[pool.outbreaks.is_sound[chosen]][: max(count // 6, _FEWEST_GAINS)]
+        may_be_two = np.count_nonzero(setting.log_prior > -np.inf) > 1
+        # On uneven rates a weak source may wait for ever, which would stretch the start's interval as far.
+        is_timely = ~pool.outbreaks.is_uneven[chosen]
         return Calibrated(
             shares=shares[-1],
             passed=passed[order],
             ranks=np.cumsum(weights[order]),
             suspicion=suspicion,
-            start_errors=errors * yardstick,
+            start_errors=(errors[is_timely] if is_timely.any() else errors) * yardstick,
             step=step,
             clarity=looks[-1],
             clarities=pool.outbreaks.clarities(looks, count),
-            pair=pairs_of(setting, [fit])[0] if fit.clock else None,
-            gains=self._gains(pool, sound),
+            pair=pairs_of(setting, [fit])[0] if may_be_two and fit.clock else None,
+            gains=self._gains(pool, sound if may_be_two else sound[:0]),
             was_tried=True,
         )
 
@@ -200,13 +202,13 @@ def _thinned(setting: Setting, times: np.ndarray) -> np.ndarray | None:
     return np.sort(np.concatenate([own[np.arange(size) * len(own) // max(size, 1)] for own, size in groups]))
 
 
-def _weights(is_misknown: np.ndarray) -> tuple[float, np.ndarray]:
+def _weights(lacks_edges: np.ndarray) -> tuple[float, np.ndarray]:
     """The suspicion, by the nearest quarter of the trials, and each trial's weight."""
-    share = float(is_misknown.mean())
-    suspicion = float(np.interp(is_misknown[: len(is_misknown) // 4 + 1].mean(), SUSPECT_SHARES, (0, 1)))
+    share = float(lacks_edges.mean())
+    suspicion = float(np.interp(lacks_edges[: len(lacks_edges) // 4 + 1].mean(), SUSPECT_SHARES, (0, 1)))
     if not 0 < share < 1:
-        return share, np.ones(len(is_misknown))
-    return suspicion, np.where(is_misknown, suspicion / share, (1 - suspicion) / (1 - share))
+        return share, np.ones(len(lacks_edges))
+    return suspicion, np.where(lacks_edges, suspicion / share, (1 - suspicion) / (1 - share))
 
 
 def _yardstick(fit: Fit, kind: Kind) -> float:

@@ -27,7 +27,7 @@ UNEVEN_RATES = 0.45
 """The same, unless the times are whole steps or the process is known."""
 REGIONAL_LAGS = 0.4
 """The share of those whose reports also lag by their distance from some other place."""
-FORGETTING = 0.45
+FORGETTING = 0.6
 """The share of the outbreaks that stop early which do so by γ and not by α, unless γ is known."""
 
 _CONTINUOUS = 0.02
@@ -40,8 +40,9 @@ class Drawn(NamedTuple):
     times: np.ndarray
     earliest: np.ndarray
     """The reports, since the start."""
-    is_misknown: bool
-    """Whether it ran on other edges or weights than the user's."""
+    lacks_edges: bool
+    is_uneven: bool
+    """Whether it ran on more edges than the user's, and on other weights."""
     is_sound: bool
     """Whether it has one source, the user's edges and no wrong date."""
 
@@ -88,14 +89,14 @@ class Outbreaks:
             )
         rising = np.sort(times)[: np.count_nonzero(times == times)]
         if len(rising) < 2:
-            return Drawn(sources, times, times, False, False)
+            return Drawn(sources, times, times, False, False, False)
         width = width_of(rising[None], 0, len(rising)) or step
         times = self._with_errors(times, width, step, law.noise, wrong < WRONG_DATES)
         if length := law.grain if kind.exact else law.grain * width * math.hypot(1, law.noise):
             times = np.floor(times / length + rng.random()) * (length if kind.given else 1)
             width /= 1 if kind.given else length
         is_sound = not (lacks_edges or second < SECOND_SOURCE or wrong < WRONG_DATES)
-        return Drawn(sources, *self._cut(times, width, is_running), lacks_edges or is_uneven, is_sound)
+        return Drawn(sources, *self._cut(times, width, is_running), lacks_edges, is_uneven, is_sound)
 
     def _timing(self) -> _Law:
         kind, rng = self._kind, self._rng

@@ -20,13 +20,13 @@ class Lookalikes:
 
     def __init__(self, setting: Setting, kind: Kind, size: int) -> None:
         outbreaks = Outbreaks(setting, kind)
-        sources, times, earliest, is_misknown, is_sound = map(
+        sources, times, earliest, lacks_edges, is_uneven, is_sound = map(
             np.array, zip(*(outbreaks.draw() for _ in range(size)), strict=True)
         )
         usable = np.count_nonzero(~np.isnan(times), axis=1) >= 2
         usable &= (sources[usable, 0] == sources[usable, 1]).any()  # else only two sources gave two reports
         self.sources, self.is_sound = sources[usable], is_sound[usable]
-        self.is_misknown = is_misknown[usable]
+        self.lacks_edges, self.is_uneven = lacks_edges[usable], is_uneven[usable]
         self.starts = -np.fmin.reduce(times[usable], axis=1)
         self.times, self.earliest = (ends[usable] + self.starts[:, None] for ends in (times, earliest))
         self.batch = max(_MAX_SCORES // setting.network.nodes, 1)
@@ -43,10 +43,15 @@ class Lookalikes:
         return sound[np.argsort(np.abs(sound - looks)[:, :-1] @ _WEIGHTS[:-1], kind="stable")[:count], -1]
 
     def looks_of(self, times: np.ndarray) -> np.ndarray:
-        """(outbreaks, 4). Clarity is Fisher's z of the best correlation of the times with any node's hops."""
+        """(outbreaks, 4). Clarity is Fisher's z of the best correlation of the times with any node's hops.
+
+        The last tenth of the reports is put back to the one before, so that a late date does not blur it.
+        """
         reports, widths, clarity = np.count_nonzero(~np.isnan(times), axis=1), *np.zeros((2, len(times)))
+        rising = np.sort(times)
+        times = np.minimum(times, rising[np.arange(len(times)), reports - reports // 10 - 1, None])
         if self._kind.beta is not None:
-            each = zip(np.sort(times), reports.tolist(), strict=True)
+            each = zip(rising, reports.tolist(), strict=True)
             widths[:] = [math.log(width_of(own[None], 0, count) + 0.3) for own, count in each]
         for first in range(0, len(times), _SIDE_BY_SIDE):
             best = hop_correlations(self._setting, times[first : first + _SIDE_BY_SIDE]).max(axis=1)

@@ -9,8 +9,9 @@ from estimators.source.arrival.setting import Setting
 
 MISSING_SHARES = (0.2, 0.3, 0.45)
 """Of the true network's edges."""
-UNEVENNESS = 1.0
-"""The deviation of the logarithm of a rate's unknown factors: one for the edge, and one for each end."""
+UNEVENNESS = (1.0, 0.5)
+"""The deviation of the logarithm of a rate's unknown factors: one for the edge, and one for each end.
+It is less if the user gave weights."""
 DEGREE_POWERS = (0.0, 0.5, 0.0, 1.0)
 """Unknown weights may also go as a power of the ends' degrees, as air traffic does."""
 
@@ -53,7 +54,8 @@ def _with_more_edges(setting: Setting, missing: float) -> Setting:
 
 def _with_uneven_rates(setting: Setting, number: int) -> Setting:
     network, rng = setting.network, np.random.default_rng(number)
-    by_node, by_edge = (rng.lognormal(0, UNEVENNESS, size) for size in (network.nodes, network.edges))
+    deviation = UNEVENNESS[setting.contacts is not None]
+    by_node, by_edge = (rng.lognormal(0, deviation, size) for size in (network.nodes, network.edges))
     if setting.contacts is None:
         by_node *= (network.degrees + 1) ** DEGREE_POWERS[number]
     factors = by_node[network.tails] * by_node[network.adjacency.neighbours] * by_edge[network.edge_of_slot]

@@ -14,6 +14,8 @@ from estimators.source.arrival.widths import log_ratio, matching_beta, width_of
 _BETAS = (0.05, SLOWEST, *BETAS, 1.0)
 """Below the first, the width goes as 1/β."""
 _TRIALS = 32
+_MORE_VARIANCE = 1.7
+"""The factor for not knowing the source. It was set so that the interval covers on clean outbreaks."""
 
 
 def fitted_beta(setting: Setting, fit: Fit, level: float) -> Interval:
@@ -33,9 +35,10 @@ def fitted_beta(setting: Setting, fit: Fit, level: float) -> Interval:
     estimate = matching(width)
     nearest = setting.pace(min(_BETAS[:-1], key=lambda beta: abs(beta - estimate)), source, _TRIALS).times
     scatter = np.std([log_ratio(width_of(own[None], pile, reports), 1.0) for own in nearest], ddof=1)
-    # The source is not sure either, and the model's own width is a mean of few outbreaks.
     factor = math.exp(
-        NormalDist().inv_cdf(min(0.5 + level / 2, 1 - 1e-9)) * scatter * math.sqrt(1.2 + 1 / len(nearest))
+        NormalDist().inv_cdf(min(0.5 + level / 2, 1 - 1e-9))
+        * scatter
+        * math.sqrt(_MORE_VARIANCE + 1 / len(nearest))
     )
     return Interval(
         estimate, min(matching(width * factor), estimate), max(matching(width / factor), estimate)

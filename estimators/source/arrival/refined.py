@@ -14,10 +14,11 @@ from estimators.source.arrival.setting import Setting
 from estimators.source.arrival.widths import matching_beta, width_of
 from estimators.source.observations import Observations, Scores
 
-CANDIDATES, _LEADERS = 32, 5
+CANDIDATES, _LEADERS = 26, 5
 """So many are scored again, and on the best few the model is chosen."""
-WEIGHT = 0.8
-"""Of belief propagation's logarithm, against the rest for `arrival`'s."""
+WEIGHTS = ((0.05, 0.4), (0.95, 0.4))
+"""Two mean clustering coefficients, and at each the weight of belief propagation's logarithm against
+`arrival`'s. It falls between them, since short loops count the same evidence twice."""
 HEDGE = 0.05
 """The share of the probability that stays as `arrival` had it, for faults that SI does not model."""
 TOLERANT = 3.0
@@ -28,7 +29,7 @@ _JITTERS = (0.01, 0.3)
 _BETA_FACTOR, _MOST_MOVES = 1.2, 3
 _GIVEN_ODDS, _EXACT_ODDS = 3.0, 2.0
 """Log-odds for a β that was given, and for exact times."""
-_FEWEST_RUNS, _RUNS_TO_CHOOSE, _WIDENINGS = 2, 9, 2
+_FEWEST_RUNS, _RUNS_TO_CHOOSE, _WIDENINGS = 2, 9, 1
 """With fewer affordable runs than these, nothing is refined, or the model is not chosen."""
 _HOPELESS = math.log(1e-6)
 """A candidate with so low a probability is left as it is."""
@@ -72,8 +73,9 @@ def refined(setting: Setting, times: np.ndarray, earliest: np.ndarray, beta: flo
             fit, model = again, _searched(search, setting, again, seen.offset, beta) or model
     pooled = _pooled(search, model, fit.scores, setting)
     scores = np.logaddexp(math.log1p(-HEDGE) + pooled, math.log(HEDGE) + fit.scores)
-    compared = np.where(times > fit.start + unit / 2, np.maximum(times - fit.seen.offset, 0), fit.seen.times)
-    compared = np.where(fit.seen.times < 0, compared, fit.seen.times)
+    compared = fit.seen.times
+    if not (times[compared < 0] < fit.start + unit / 2).any():
+        compared = np.where(compared < 0, np.maximum(times - fit.seen.offset, 0), compared)
     return fit._replace(scores=levelled(scores), doubts=_doubts(search, model), rough=Rough(rough, compared))
 
 
@@ -151,6 +153,7 @@ def _pooled(search: Search, model: Model, scores: np.ndarray, setting: Setting) 
             by_node[node].append(score.log)
     nodes, pooled = list(by_node), scores.copy()
     logs = np.array([log_sum(np.array(own)) for own in by_node.values()]) + setting.log_prior[nodes]
-    logs = WEIGHT * logs + (1 - WEIGHT) * scores[nodes]
+    weight = np.interp(setting.clustering, *WEIGHTS)
+    logs = weight * logs + (1 - weight) * scores[nodes]
     pooled[nodes] = logs - log_sum(logs) + log_sum(scores[nodes])
     return pooled

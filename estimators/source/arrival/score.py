@@ -51,7 +51,7 @@ class Rough(NamedTuple):
     scores: np.ndarray
     """As they were before."""
     times: np.ndarray
-    """Those that are kept, and the wrong ones after the start, which a missing edge could explain too."""
+    """With the wrong ones, unless one lies before the start. Otherwise missing edges could explain them."""
 
 
 class _Account(NamedTuple):
@@ -227,10 +227,9 @@ def _mixed(setting: Setting, accounts: list[_Account]) -> Fit:
         if len(wrong) and account.clocks:
             node = int(setting.observers[wrong[-1]])
             each = zip(shares, account.clocks, account.readings, strict=False)
-            odds = (
-                sum(share * _slow_start(setting, node, account.seen.gap, *one) for share, *one in each)
-                / WRONG_DATE
-            )
+            gap = account.seen.gap
+            odds = sum(share * _slow_start(setting, node, gap, clock, one) for share, clock, one in each)
+            odds /= WRONG_DATE
             doubts[wrong[:-1]] += (more := odds * math.exp(mixed[-1][node]))
             mixed[-1][node], total = mixed[-1][node] + math.log1p(odds), total + more
     seen, clocks, readings, _ = best = accounts[int(np.argmax(chances))]

@@ -58,7 +58,7 @@ class Setting:
     ) -> None:
         self.network, self.observers, self.prior = network, observers, prior
         self.contacts = None if contacts is None or not contacts.any() else contacts / contacts.max()
-        self._most_contacts = 1.0 if contacts is None else contacts.max()
+        self._most_contacts = 1.0 if contacts is None else contacts.max(initial=0)
         self._paces: dict[tuple[float, int | None, int], Pace] = {}
         self.tables: dict[Any, Any] = {}
         """Those of `tables.py` that are kept for the next outbreak."""
@@ -69,6 +69,11 @@ class Setting:
             return (
                 np.zeros(self.network.nodes) if self.prior is None else np.log(self.prior / self.prior.max())
             )
+
+    @cached_property
+    def clustering(self) -> float:
+        """The mean of the nodes' clustering coefficients, direction aside."""
+        return self.network.undirected().to_igraph().transitivity_avglocal_undirected(mode="zero")
 
     @property
     def has_flows(self) -> bool:
@@ -155,7 +160,7 @@ class Setting:
     def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each pair of neighbours, and its slots in the two directions. An edge that is missing has -1."""
         tails, heads, slots = self.network.undirected().edge_list()
-        if not self.network.directed:
+        if not self.network.directed or not len(slots):
             return tails, heads, np.column_stack([slots, slots])
         numbered = self.network.to_scipy(np.arange(1, self.network.edges + 1)).sorted_indices()
         return tails, heads, np.column_stack([numbered[tails, heads], numbered[heads, tails]]) - 1

@@ -5,6 +5,8 @@ import re
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from benchmarks import arrival_outbreaks as made
 from benchmarks.arrival_faults import judged
@@ -13,6 +15,7 @@ from estimators.source.arrival import calibration, tables
 from estimators.source.arrival.score import fit_all
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import since_first_report
+from tests.graphs import any_graphs, seeds
 
 GRAPH = nx.barabasi_albert_graph(120, 3, 3)
 SI = made.rumour(0.45)
@@ -66,7 +69,9 @@ def test_refining_removes_errors_and_keeps_its_precision_under_two_wrong_dates()
 
 
 def test_on_clean_outbreaks_checks_seldom_fail_and_the_interval_holds_beta():
-    _, _, _, alarms, _, low, high = np.array(list(judged(drawn(made.Case(SI)), np.nan, "arrival", None))).T
+    _, _, _, alarms, _, low, high = np.array(
+        list(judged(drawn(made.Case(SI)), np.nan, "arrival", None, rated=True))
+    ).T
     assert alarms.mean() < 0.07
     assert np.mean((low <= 0.45) & (high >= 0.45)) > 0.88
     assert np.median(high / low) < 2.5
@@ -168,3 +173,25 @@ def test_calibrating_on_half_of_the_observers_still_covers(monkeypatch):
     _, held, sizes, *_ = np.array(list(judged(drawn(made.Case(SI), 100), np.nan, "arrival", 200))).T
     assert held.mean() >= 0.92
     assert np.median(sizes) < 30
+
+
+TIMES = st.sampled_from([0, 0, 1, 1, 2, 3, 5, 2.5, -40, 1e9, None, "<=1", "<=4", (1, 3), (0.5, 30)])
+
+
+@settings(max_examples=40, deadline=None)
+@pytest.mark.filterwarnings("error")
+@given(any_graphs(), st.lists(TIMES, min_size=2, max_size=12), st.sampled_from([None, 0.05, 0.5, 1]), seeds)
+def test_any_reports_on_any_network_give_a_whole_answer(graph, times, beta, seed):
+    rng = np.random.default_rng(seed)
+    nx.set_edge_attributes(graph, {edge: rng.choice([0.01, 1, 50]) for edge in graph.edges}, "weight")
+    network = as_network(graph, weights=bool(graph.edges) and seed % 3 == 0)
+    arrivals = dict(zip(rng.permutation(len(graph)).tolist(), times, strict=False))
+    candidates = rng.permutation(len(graph))[: rng.integers(1, 3)].tolist() if seed % 4 == 0 else None
+    found = locate(network, arrivals, beta=beta, candidates=candidates, simulations=100)
+    assert found.probabilities.sum() == pytest.approx(1)
+    assert set(found.credible_set(0.5)) <= set(found.credible_set(0.99)) <= set(candidates or graph)
+    assert sum(found.source_counts.values()) in (0, pytest.approx(1))
+    assert all(check.message.endswith(".") for check in found.checks)
+    assert all(not low > estimate and not estimate > high for estimate, low, high in found.rates().values())
+    if interval := found.start_interval():
+        assert interval[0] <= found.start <= interval[1]
