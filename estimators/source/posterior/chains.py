@@ -21,6 +21,8 @@ _PATIENCE = 1000
 _MOST_SWEEPS, _MOST_WORK = 2**13, 2**27
 """No round takes a chain past so many sweeps, or past so much work, which is some 10 s for all chains."""
 _MOST_REDUCTION = 1.1
+_MANY = 8
+"""From so many sources on, their number gets more moves, and the chains run their full length."""
 _SCOUTS, _SCOUTING = 28, 128
 """Chains that stick are helped more by further starts than by further sweeps, so up to this many are added.
 Each has so many sweeps of burn-in, and as many more."""
@@ -39,15 +41,18 @@ def sample(problem: Problem, rng: np.random.Generator) -> Draws:
     while True:
         for chain, own in zip(chains, traces, strict=True):
             own[:] = [*own, runner.advance(chain, sweeps)][-_KEPT_ROUNDS:]
+        if has_many := bool(runner.plan.toggles) and max(chain.model["sources"] for chain in chains) >= _MANY:
+            runner = runner.for_many_sources()
         done, sweeps = done + sweeps, DRAWS * math.ceil(_GROWTH * (done + sweeps) / DRAWS)
         error, is_last = monte_carlo_error(_estimates(traces)), done + sweeps > most
         # Even chains that mix could not reach the tolerance in the sweeps that are left.
-        is_last |= done >= _PATIENCE and error * math.sqrt(done / most) > TOLERANCE
+        is_last |= not has_many and done >= _PATIENCE and error * math.sqrt(done / most) > TOLERANCE
         if is_last or error <= np.interp(done * runner.cost, _AIMED_WORK, _AIMS):
             draws = _pooled(runner, traces, f"{CHAINS} chains of {done:,} sweeps")
             if is_last or not draws.unsettled:
                 break
-    scouts = min(_SCOUTS, CHAINS * most // (4 * _SCOUTING))
+    # Short chains would not reach many sources, and densities with different numbers do not compare.
+    scouts = 0 if has_many else min(_SCOUTS, CHAINS * most // (4 * _SCOUTING))
     return draws if draws.has_converged or scouts < CHAINS else _scouted(runner, traces, draws, scouts, rng)
 
 

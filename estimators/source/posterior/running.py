@@ -42,6 +42,10 @@ class Runner(NamedTuple):
             )
         return (_NODE_COST + _REVERSAL_COST * self.plan.reversals) * len(nodes) + each * len(links)
 
+    def for_many_sources(self) -> "Runner":
+        """Their number is then what mixes slowly."""
+        return self._replace(plan=self.plan._replace(toggles=len(self.members)))
+
     def advance(self, chain: Chain, sweeps: int, draws: int = DRAWS) -> Trace:
         size = len(self.members)
         draws = min(draws, sweeps, max(_MOST_ENTRIES // size, _FEWEST_DRAWS))
