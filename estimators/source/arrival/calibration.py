@@ -73,8 +73,11 @@ class Calibrated:
         inside = mass_above(fit.scores, self.probabilities(fit.scores)) <= limit
         # Refining trusts the network and the early times. If either is in doubt, it may not shrink the set.
         if fit.rough and (self.suspicion > 0.5 or fit.seen.pile):
-            inside |= mass_above(fit.rough.scores, self.probabilities(fit.rough.scores)) <= limit
-        return fit.scores >= fit.scores[inside].min()
+            size = np.count_nonzero(
+                mass_above(fit.rough.scores, self.probabilities(fit.rough.scores)) <= limit
+            )
+            inside |= fit.scores >= np.sort(fit.scores)[-size]
+        return inside
 
     def start(self, fit: Fit, share: float) -> float:
         """A quantile of the start, which is never after the first report that is kept."""

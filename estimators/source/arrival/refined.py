@@ -24,12 +24,12 @@ HEDGE = 0.05
 TOLERANT = 3.0
 """Some candidates come from a reading with this as `UNEXPLAINED`, which overlooks a wrong date."""
 
-_JITTERS = (0.01, 0.3)
+_JITTERS = (0.01, 0.2)
 """Times are exact, or often a step off."""
 _BETA_FACTOR, _MOST_MOVES = 1.2, 3
-_GIVEN_ODDS, _EXACT_ODDS = 3.0, 2.0
-"""Log-odds for a β that was given, and for exact times."""
-_FEWEST_RUNS, _RUNS_TO_CHOOSE, _WIDENINGS = 2, 9, 1
+_BETA_ODDS, _EXACT_ODDS = (1.5, 3.0), 3.0
+"""Log-odds for the β that the width suggests or that was given, and for exact times."""
+_FEWEST_RUNS, _RUNS_TO_CHOOSE, _WIDENINGS = 2, 8, 1
 """With fewer affordable runs than these, nothing is refined, or the model is not chosen."""
 _HOPELESS = math.log(1e-6)
 """A candidate with so low a probability is left as it is."""
@@ -80,7 +80,7 @@ def refined(setting: Setting, times: np.ndarray, earliest: np.ndarray, beta: flo
 
 
 def _searched(search: Search, setting: Setting, fit: Fit, origin: float, beta: float) -> Model | None:
-    """Choose a model on the fit's best nodes, and score its candidates. `origin` is the search's time 0."""
+    """Score the fit's candidates, and again if the best prefer another model. `origin` is the search's time 0."""
     assert fit.clock
     (tolerant,) = read(setting, [Request(fit.seen, fit.clock, unexplained=TOLERANT)])
     scores = np.maximum(fit.scores, tolerant.scores)
@@ -95,9 +95,13 @@ def _searched(search: Search, setting: Setting, fit: Fit, origin: float, beta: f
     ]
     beta = beta if fit.clock.given else _beta_by_width(setting, fit)
     model = Model(beta, _JITTERS[0])
-    if search.affords(_RUNS_TO_CHOOSE, starts[0] - 1):
-        model = _likeliest_model(search, pairs[: 3 * _LEADERS], beta, fit.clock.given)
     _try_around(search, model, pairs)
+    found = search.found[model]
+    leaders = sorted(found, key=lambda pair: -found[pair].log)[:_LEADERS]
+    leaders = [(node, start + shift) for node, start in leaders for shift in (0, -1, 1)]
+    if search.affords(_RUNS_TO_CHOOSE, starts[0] - 1):
+        model = _likeliest_model(search, list(dict.fromkeys(leaders)), beta, fit.clock.given)
+        _try_around(search, model, pairs)
     return model if search.evidence(model) > -math.inf else None
 
 
@@ -114,7 +118,7 @@ def _likeliest_model(search: Search, pairs: Pairs, beta: float, is_given: bool) 
 
     def height(model: Model) -> float:
         search.try_pairs(model, pairs)
-        odds = _GIVEN_ODDS * (is_given and model.beta == beta) + _EXACT_ODDS * (model.jitter == _JITTERS[0])
+        odds = _BETA_ODDS[bool(is_given)] * (model.beta == beta) + _EXACT_ODDS * (model.jitter == _JITTERS[0])
         return search.evidence(model, pairs) + odds
 
     best = Model(beta, _JITTERS[0])

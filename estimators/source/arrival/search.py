@@ -28,7 +28,7 @@ _FASTEST = 0.95
 class Model(NamedTuple):
     beta: float
     jitter: float
-    """The evidence for a step next to the reported one."""
+    """The chance that a report is one step early, and that it is one step late."""
     open_share: float = 1.0
     """Of the edges that ever pass the rumour. β is their mean chance in the first step."""
 
@@ -95,12 +95,16 @@ class Search:
         return list(map(Score, logs.tolist(), doubts))
 
     def _evidence(self, steps: np.ndarray, jitter: float) -> tuple[np.ndarray, np.ndarray]:
-        """(observers, steps): the chance of each report if it is right, and if it is wrong."""
-        off = np.maximum(self._earliest - steps, steps - self._times)
-        off[:, -1] = np.maximum(off[:, -1], 0) * (self._times[:, 0] < steps[-1])
-        is_silent = self._is_silent[:, None]
-        right = np.where(off <= 0, 1, jitter * (off == 1)) / (1 + 2 * jitter)
-        right[(self._times[:, 0] >= steps[-1]), -1] = 1
+        """(observers, steps): the chance of each report if it is right, and if it is wrong.
+
+        A report after the last step says only that. Each true time's chances add up to 1 over all reports,
+        so that models of different jitter can be compared.
+        """
+        is_late, is_silent = self._times > self.last, self._is_silent[:, None]
+        off = np.maximum(np.minimum(self._earliest, steps[-1]) - steps, steps - self._times)
+        right = np.where(off <= 0, 1 - 2 * jitter, jitter * (off == 1))
+        back = jitter * np.count_nonzero(self._times == steps[-1]) / max(np.count_nonzero(is_late), 1)
+        right[:, -1:] = np.where(is_late, 1 - back, back * (self._times == self.last))
         right = np.where(is_silent, np.where(steps < steps[-1], SILENCE, 1), right)
-        wrong = np.where(is_silent, 0, np.where(self._times > self.last, WRONG_LATE_DATE, WRONG_DATE))
+        wrong = np.where(is_silent, 0, np.where(is_late, WRONG_LATE_DATE, WRONG_DATE))
         return right, wrong + np.zeros(len(steps))

@@ -13,6 +13,7 @@ from benchmarks.arrival_faults import judged
 from estimators import as_network, locate
 from estimators.source.arrival import calibration, tables
 from estimators.source.arrival.score import fit_all
+from estimators.source.arrival.search import Search
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import since_first_report
 from tests.graphs import any_graphs, seeds
@@ -195,3 +196,13 @@ def test_any_reports_on_any_network_give_a_whole_answer(graph, times, beta, seed
     assert all(not low > estimate and not estimate > high for estimate, low, high in found.rates().values())
     if interval := found.start_interval():
         assert interval[0] <= found.start <= interval[1]
+
+
+@pytest.mark.parametrize("jitter", [0.01, 0.2])
+def test_a_true_times_chances_of_all_reports_add_up_to_one(jitter):
+    """Or else the model with more jitter would win on exact times."""
+    times = np.array([*range(4), *[3] * 24, 4, 4, 6], float)
+    search = Search(Setting(as_network(GRAPH), np.arange(len(times))), times, times, lead=3)
+    right, _ = search._evidence(np.arange(search.last + 2), jitter)
+    np.testing.assert_allclose(right[-1], right[-2])
+    np.testing.assert_allclose(right[[0, 1, 2, 3, -1]].sum(axis=0)[1:], 1)
