@@ -17,6 +17,7 @@ PARTS = {
     "scale": "time and memory at a million nodes and ten million rows",
     "reading": "files, beside igraph and pandas",
     "arrival_speed": "the arrival locator",
+    "snapshot_scale": "the posterior locator on large networks",
     "baselines": "the classic locators; run it by itself to give it the peers",
     "hidden_speed": "NPSML",
     "hidden_memory": "NPSML's memory, beside what it foresees",

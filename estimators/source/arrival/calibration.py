@@ -15,9 +15,10 @@ from estimators.process.interface import Knowledge
 from estimators.source.arrival.clocks import MAX_STEPS
 from estimators.source.arrival.kinds import Kind, kind_of, spread_of
 from estimators.source.arrival.lookalikes import Lookalikes
+from estimators.source.arrival.pooling import Fit
 from estimators.source.arrival.powers import USUAL_SHARES, likeliest_shares, mass_above, mixed, under_powers
 from estimators.source.arrival.readings import CROWD
-from estimators.source.arrival.score import Fit, fit_all
+from estimators.source.arrival.score import fit_all
 from estimators.source.arrival.second import Pair, pairs_of
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import FEWEST_SIMULATIONS

@@ -8,7 +8,8 @@ import numpy as np
 
 from estimators.source.answer import Check
 from estimators.source.arrival.calibration import Calibrated
-from estimators.source.arrival.score import Fit, fit_all
+from estimators.source.arrival.pooling import Fit
+from estimators.source.arrival.score import fit_all
 from estimators.source.arrival.second import Pair
 from estimators.source.arrival.setting import Setting
 

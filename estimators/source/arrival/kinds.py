@@ -8,7 +8,7 @@ import numpy as np
 from estimators.process.interface import Knowledge, Process
 from estimators.source.arrival.clocks import SLOWEST, TELLING_REPORTS, lattice_unit
 from estimators.source.arrival.explanations import Explanation
-from estimators.source.arrival.score import Fit
+from estimators.source.arrival.pooling import Fit
 from estimators.source.arrival.setting import Setting
 from estimators.source.arrival.widths import width_of
 

@@ -17,9 +17,10 @@ from estimators.source.arrival.checks import (
     check_influence,
     check_second,
 )
+from estimators.source.arrival.pooling import Fit
 from estimators.source.arrival.rate import fitted_beta
 from estimators.source.arrival.refined import refined_fits_of
-from estimators.source.arrival.score import Fit, blind_fits_of, fits_of, setting_of
+from estimators.source.arrival.score import blind_fits_of, fits_of, setting_of
 from estimators.source.arrival.second import Pair
 from estimators.source.observations import FEWEST_SIMULATIONS, Observations
 

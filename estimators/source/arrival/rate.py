@@ -7,7 +7,7 @@ import numpy as np
 
 from estimators.source.answer import Interval
 from estimators.source.arrival.clocks import BETAS, SLOWEST
-from estimators.source.arrival.score import Fit
+from estimators.source.arrival.pooling import Fit
 from estimators.source.arrival.setting import Setting
 from estimators.source.arrival.widths import log_ratio, matching_beta, width_of
 

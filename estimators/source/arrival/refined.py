@@ -7,8 +7,9 @@ import numpy as np
 
 from estimators.lanes import SINGLE_LANES
 from estimators.source.arrival.clocks import BETAS, TELLING_REPORTS
+from estimators.source.arrival.pooling import Fit, Rough
 from estimators.source.arrival.readings import Request, log_sum, read
-from estimators.source.arrival.score import Fit, Rough, fit_all, fits_of, levelled, setting_of
+from estimators.source.arrival.score import fit_all, fits_of, levelled, setting_of
 from estimators.source.arrival.search import Model, Search
 from estimators.source.arrival.setting import Setting
 from estimators.source.arrival.widths import matching_beta, width_of
@@ -80,7 +81,7 @@ def refined(setting: Setting, times: np.ndarray, earliest: np.ndarray, beta: flo
 
 
 def _searched(search: Search, setting: Setting, fit: Fit, origin: float, beta: float) -> Model | None:
-    """Score the fit's candidates, and again if the best prefer another model. `origin` is the search's time 0."""
+    """Score the candidates, and again if the best prefer another model. `origin` is the search's time 0."""
     assert fit.clock
     (tolerant,) = read(setting, [Request(fit.seen, fit.clock, unexplained=TOLERANT)])
     scores = np.maximum(fit.scores, tolerant.scores)

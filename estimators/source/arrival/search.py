@@ -103,7 +103,7 @@ class Search:
         is_late, is_silent = self._times > self.last, self._is_silent[:, None]
         off = np.maximum(np.minimum(self._earliest, steps[-1]) - steps, steps - self._times)
         right = np.where(off <= 0, 1 - 2 * jitter, jitter * (off == 1))
-        back = jitter * np.count_nonzero(self._times == steps[-1]) / max(np.count_nonzero(is_late), 1)
+        back = jitter * np.mean(self._times[is_late] == steps[-1]) if is_late.any() else 0.0
         right[:, -1:] = np.where(is_late, 1 - back, back * (self._times == self.last))
         right = np.where(is_silent, np.where(steps < steps[-1], SILENCE, 1), right)
         wrong = np.where(is_silent, 0, np.where(is_late, WRONG_LATE_DATE, WRONG_DATE))

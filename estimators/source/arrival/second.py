@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from estimators.source.arrival.pooling import Fit
 from estimators.source.arrival.readings import Reading, Request, read
-from estimators.source.arrival.score import Fit
 from estimators.source.arrival.setting import Setting
 
 
