@@ -72,12 +72,12 @@ class Calibrated:
         limit = self.passed[needed - 1] if needed <= len(self.passed) else self.passed.max(initial=level)
         limit = max(limit, level**3) + 1e-12
         inside = mass_above(fit.scores, self.probabilities(fit.scores)) <= limit
-        # Refining trusts the network and the early times. If either is in doubt, it may not shrink the set.
         if fit.rough and (self.suspicion > 0.5 or fit.seen.pile):
-            size = np.count_nonzero(
-                mass_above(fit.rough.scores, self.probabilities(fit.rough.scores)) <= limit
-            )
-            inside |= fit.scores >= np.sort(fit.scores)[-size]
+            # Refining trusts the network and the early times. If edges seem to be missing, it may drop no
+            # node from the set; and if the early times are open, it may not make the set smaller.
+            rough = mass_above(fit.rough.scores, self.probabilities(fit.rough.scores)) <= limit
+            scores = fit.scores[rough] if self.suspicion > 0.5 else np.sort(fit.scores)[-rough.sum() :]
+            inside |= fit.scores >= scores.min()
         return inside
 
     def start(self, fit: Fit, share: float) -> float:
