@@ -18,6 +18,7 @@ from .experiments.outbreak_curves import outbreak_curves as outbreak_curves
 from .experiments.rumour_size import rumour_size as rumour_size
 from .files.arrivals import read_arrivals as read_arrivals
 from .files.contacts import read_contacts as read_contacts
+from .files.counts import read_counts as read_counts
 from .files.networks import read_network as read_network
 from .files.snapshots import read_snapshot as read_snapshot
 from .hidden.replicates import Replicates as Replicates

@@ -19,10 +19,12 @@ def as_network(
     directed: bool | None = None,
     reverse: bool = False,
 ) -> Network:
-    """Convert an igraph or NetworkX graph, or a SciPy or NumPy adjacency matrix.
+    """Convert an igraph or NetworkX graph, a SciPy or NumPy adjacency matrix, or a labelled DataFrame.
 
     Labels are igraph's `name` attribute if there is one, NetworkX's nodes, or else 0, 1, 2, ...
-    `weights` names the edge attribute to keep; True means `weight`, or a matrix's entries.
+    `weights` names the edge attribute to keep; True means `weight`, or a matrix's entries. A DataFrame
+    has the same labels on its rows and columns, in any order, or names for two kinds of node. NaN in it is
+    no edge.
 
     A directed graph keeps its direction, and so does an asymmetric matrix, whose entry (a, b) lets a infect
     b. A triangular matrix is taken for half of an undirected one, unless `directed` is True.
@@ -35,6 +37,8 @@ def as_network(
         network = _from_igraph(graph, attribute)
     elif _is_a(graph, "networkx", "Graph"):
         network = _from_networkx(graph, attribute)
+    elif _is_a(graph, "pandas", "DataFrame"):
+        network = _from_frame(graph, keep_weights=bool(weights), directed=bool(directed))
     elif _is_matrix(graph):
         network = _from_matrix(graph, keep_weights=bool(weights), directed=bool(directed))
     else:
@@ -127,6 +131,36 @@ def _from_matrix(matrix: Any, *, keep_weights: bool, directed: bool) -> Network:
     return Network.from_edges(
         range(matrix.shape[0]), entries.row, entries.col, weights=weights, directed=directed
     )
+
+
+def _from_frame(frame: Any, *, keep_weights: bool, directed: bool) -> Network:
+    # pandas reads a CSV file's row labels as numbers, but its column labels as text.
+    down, across = (list(map(str, labels)) for labels in (frame.index, frame.columns))
+    is_square = sorted(down) == sorted(across)
+    is_two_mode = frame.index.dtype.kind not in "iuf" and set(down).isdisjoint(across)
+    lists_edges = any(
+        {*pair} <= set(map(str.lower, across)) for pair in (("source", "target"), ("from", "to"))
+    )
+    if len(set(down)) + len(set(across)) < sum(frame.shape) or not (
+        is_square or (is_two_mode and not lists_edges)
+    ):
+        raise InputError(
+            "a DataFrame needs each node's label once on its rows and once on its columns, or names for two "
+            "kinds of node; read a matrix with index_col=0, and edges with networkx.from_pandas_edgelist"
+        )
+    try:
+        values = frame.astype("Float64").to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise InputError(
+            "the DataFrame holds text; give numbers, True and False, or NaN for no edge"
+        ) from None
+    labels = frame.index.tolist() + ([] if is_square else frame.columns.tolist())
+    position = {str(label): at for at, label in enumerate(labels)}
+    tails, columns = np.nonzero((values != 0) & ~np.isnan(values))
+    heads = np.array([position[label] for label in across], int)[columns]
+    weights = _checked_weights(values[tails, columns], "entry") if keep_weights else None
+    directed = directed or not is_triangular(tails, heads)
+    return Network.from_edges(labels, tails, heads, weights=weights, directed=directed)
 
 
 def is_triangular(rows: np.ndarray, columns: np.ndarray) -> bool:

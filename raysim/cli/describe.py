@@ -10,10 +10,20 @@ import click
 from raysim.cli.pictures import plot_option, write_picture
 from raysim.terminal import printable
 
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Of text that is not Unicode, such as cp1252."
+)
+date_order_option = click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd", "excel"]),
+    help="How to read dates such as 01/02/2020, or a spreadsheet's 43862.",
+)
+
 
 def network_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options of `read_network`, for every command that reads a network file."""
     for option in (
+        encoding_option,
         click.option("--reverse", is_flag=True, help="Direct the edges against the file, as for followers."),
         click.option(
             "--directed/--undirected",
@@ -21,8 +31,14 @@ def network_options(command: Callable[..., None]) -> Callable[..., None]:
             help="Whether edges have a direction.  [default: as the file says]",
         ),
         click.option("--labels", metavar="NAME", help="The node attribute that holds the nodes' labels."),
-        click.option("--header/--no-header", default=None, help="Whether an edge list starts with a header."),
+        click.option("--header/--no-header", default=None, help="Whether a table starts with a header."),
         click.option("--columns", metavar="A,B", help="An edge list's two ends, by name or number from 1."),
+        click.option(
+            "--layout",
+            type=click.Choice(["edge-list", "line-list", "matrix", "two-mode", "adjacency-list"]),
+            metavar="L",
+            help="edge-list, line-list, matrix, two-mode or adjacency-list.  [default: the one that fits]",
+        ),
     ):
         command = option(command)
     return command
@@ -36,8 +52,9 @@ def network_options(command: Callable[..., None]) -> Callable[..., None]:
 def network(file: str, form: str, plot: Path | None, **reading: Any) -> None:
     """Show what is read from a network file.
 
-    FILE is an edge list (text, CSV, xlsx or Parquet), or Matrix Market, GML, GraphML, GEXF or Pajek, plain
-    or compressed. Loops and repeated edges are dropped, and counted.
+    FILE is an edge list, line list, adjacency list or matrix (text, CSV, xlsx or Parquet), or Matrix Market,
+    GML, GraphML, GEXF, Pajek or node-link JSON, plain or compressed. Loops and repeated edges are dropped,
+    and counted.
     """
     from raysim.files.networks import describe_dropped, read_network
 

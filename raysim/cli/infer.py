@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError
+from raysim.cli.describe import date_order_option, encoding_option
 from raysim.terminal import printable
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def _columns(name: str, text: str, metavar: str = "COLUMN[,...]", **more: Any) -
 @click.option("--people", metavar="TABLE", help="Everybody's --id and features, if the log lacks them.")
 @_columns("--status", "0/1 snapshots: one column with --time, or several with --at.")
 @_columns("--at", "The time of each --status column.", "T[,...]")
-@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2020.")
+@date_order_option
+@encoding_option
 @_columns("--map", "The two features to draw on.  [default: longitude and latitude, or the first two]", "X,Y")
 @click.option(
     "--against", metavar="FILE", help="Test against a table like matrix.csv, or edge(x, y) in FILE.py."

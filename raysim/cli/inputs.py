@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from estimators.errors import InputError
-from raysim.cli.describe import network_options
+from raysim.cli.describe import date_order_option, network_options
 
 if TYPE_CHECKING:
     from estimators.graph.network import Network
@@ -15,11 +15,10 @@ if TYPE_CHECKING:
 
 def contact_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `network_of` takes."""
-    orders = click.Choice(["dmy", "mdy", "ymd"])
     for option in (
         network_options,
         click.option("--weight-column", metavar="NAME", help="Which column or attribute holds the weights."),
-        click.option("--date-order", type=orders, help="How to read dates such as 01/02/2020."),
+        date_order_option,
         click.option(
             "--duration", metavar="DT", help="NETWORK holds timed contacts that each last this long."
         ),
@@ -51,8 +50,9 @@ def network_of(
         return read_network(network_file, weights=weight_column or weights, **reading)
     if weights:
         raise InputError("timed contacts have no weights; leave out --weighted and --weight-column")
-    if reading.pop("labels"):
-        raise InputError("timed contacts have no use for --labels; leave it out")
+    for option in ("labels", "layout"):
+        if reading.pop(option):
+            raise InputError(f"timed contacts have no use for --{option}; leave it out")
     reverse = reading.pop("reverse")
     directed = check_direction(reading.pop("directed"), reverse)
     read = read_contacts(network_file, duration=duration, date_order=date_order, directed=directed, **reading)

@@ -79,6 +79,9 @@ class _MethodOption(click.Option):
 @click.option("--coordinates", metavar="FILE", help="For --plot: a table with node, x and y, or lon and lat.")
 @click.option("--arrival-columns", metavar="A,B", help="TABLE's columns, if they are not node,time.")
 @click.option("--snapshot-columns", metavar="A,B[,C]", help="TABLE's columns, if not node,state[,time].")
+@click.option(
+    "--count-columns", metavar="A[,B,C]", help="Those of place, date and cases, in a table of counts."
+)
 @click.option("--skip-unknown", is_flag=True, help="Leave out TABLE's nodes that the network lacks.")
 @contact_options
 def locate(
@@ -101,13 +104,16 @@ def locate(
     """Rank a network's nodes as the source of one outbreak.
 
     NETWORK is any file that `raysim network` reads, or with --duration or --contacts a table of timed
-    contacts. TABLE is a CSV, TSV, xlsx or Parquet file with one of two sets of columns:
+    contacts. TABLE is a CSV, TSV, xlsx or Parquet file with one of these sets of columns:
 
     \b
     node,time    When each observer was reached: a number or a date, <=5 for
                  "by then", or 3..6. Empty if it was watched and never reached.
     node,state   A snapshot: S, E, I or R, or yes or no for ever reached. A
                  third column, time, may say when each node was tested.
+    node,date,cases
+                 Counts, of which each node's first above 0 is its arrival.
+                 They may also have a column for each date, or for each node.
 
     Give what you know of the process; the rates that you leave out are fitted. The default methods also give
     each node's probability, the smallest set that holds the source at --level, the start, and checks of the
@@ -122,7 +128,10 @@ def locate(
     if coordinates and not plot:
         raise click.UsageError("--coordinates is for the picture; add --plot FILE, or leave it out")
     _check_method(method, settings, nearest_observers)
-    reading = {name: options.pop(name) for name in ("arrival_columns", "snapshot_columns", "skip_unknown")}
+    reading = {
+        name: options.pop(name)
+        for name in ("arrival_columns", "snapshot_columns", "count_columns", "skip_unknown")
+    }
     of_snapshot = {name: options.pop(name) for name in ("age", "time", "false_positives", "false_negatives")}
     network = network_of(weights="weighted" in settings or settings.get("beta") == "weights", **options)
     record = read_observation(
@@ -130,16 +139,17 @@ def locate(
         network,
         of_snapshot={name: time_of(value) for name, value in of_snapshot.items() if value is not None},
         date_order=options["date_order"],
+        encoding=options["encoding"],
         **reading,
     )
-    places = read_coordinates(coordinates, network) if coordinates else None
+    places = read_coordinates(coordinates, network, options["encoding"]) if coordinates else None
     location = estimators.locate(
         network,
         record,
         method=method,
         process=kind,
-        prior=read_prior(prior, network) if prior else None,
-        candidates=read_candidates(candidates, network) if candidates else None,
+        prior=read_prior(prior, network, options["encoding"]) if prior else None,
+        candidates=read_candidates(candidates, network, options["encoding"]) if candidates else None,
         sources=sources,
         step=record.times.step(step),
         nearest_observers=nearest_observers,

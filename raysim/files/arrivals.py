@@ -22,6 +22,7 @@ def read_arrivals(
     columns: Sequence[str] | str = ("node", "time"),
     date_order: str | None = None,
     skip_unknown: bool = False,
+    encoding: str | None = None,
 ) -> Arrivals:
     """Read a table with a row for each observer. `columns` names the column of nodes and that of times.
 
@@ -30,7 +31,7 @@ def read_arrivals(
     `skip_unknown`.
     """
     names = column_names("arrivals'", columns, "node,time")
-    nodes, stamps = map(read_table(path, names).column, names)
+    nodes, stamps = map(read_table(path, names, encoding=encoding).column, names)
     return arrivals_in(nodes, stamps, network, date_order=date_order, skip_unknown=skip_unknown)
 
 

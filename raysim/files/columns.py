@@ -58,8 +58,9 @@ class Column:
     @cached_property
     def missing(self) -> np.ndarray:
         """Which cells are empty, or hold a word for that such as NA. A label is only ever `empty`."""
-        # A quick first look: what begins with a digit or a sign sorts between these.
+        # A quick first look: what begins with a digit or a sign sorts between these, and the words are short.
         missing = flags(pc.or_(pc.less(self.cells, "+"), pc.greater(self.cells, ":")))
+        missing &= np.diff(as_bytes(self.cells)[1]) <= 4
         missing[missing] = flags(pc.is_in(pc.ascii_lower(self.cells.filter(missing)), _MISSING))
         return missing
 
@@ -127,6 +128,13 @@ class Column:
 def spells_number(cells: pa.Array) -> np.ndarray:
     """Which cells are numbers, with either decimal mark."""
     return matches(_tidied(cells), "|".join(_SPELLING.values()))
+
+
+def is_word(cells: pa.Array) -> np.ndarray:
+    """Which cells are neither numbers nor marks for a missing one."""
+    return ~(
+        spells_number(cells) | flags(pc.is_in(pc.ascii_lower(cells), _MISSING)) | matches(cells, r"^[?.-]$")
+    )
 
 
 def _tidied(cells: pa.Array) -> pa.Array:

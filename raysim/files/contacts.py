@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from estimators.errors import InputError, check_flag
 from estimators.graph.contacts import Contacts
 from estimators.time_axis import TimeAxis
 from raysim.files.cells import matches, parsed
 from raysim.files.columns import Column
-from raysim.files.contents import read_contents
-from raysim.files.formats.edge_columns import overlap, picked_column
-from raysim.files.formats.edge_header import named_pairs
-from raysim.files.formats.edge_list import declared_direction, edge_table
-from raysim.files.formats.listing import Options
-from raysim.files.labels import numbered
+from raysim.files.contents import Contents, read_contents
+from raysim.files.labels import note_lookalikes, numbered
+from raysim.files.layouts.edge_list import absent_ends, declared_direction, edge_table
+from raysim.files.layouts.ends import likeness, picked_column
+from raysim.files.layouts.header import named_pairs
+from raysim.files.layouts.text import network_rows
+from raysim.files.listing import Options
 from raysim.files.networks import name_of_file
 from raysim.files.tables import Table, name_key
 from raysim.files.times import read_times
@@ -39,6 +39,7 @@ def read_contacts(
     header: bool | None = None,
     directed: bool | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     name: str | None = None,
 ) -> Contacts:
     """Read a table with a row for each contact: a time and two nodes, and perhaps an end.
@@ -52,18 +53,18 @@ def read_contacts(
     directed: whether only the first node of a row can infect the second, as with a message. By default it
         is what the file's comments declare, or else False.
     date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2020.
+    encoding: that of text which is not Unicode, such as "cp1252".
     name: what results call the contacts; by default the file's name.
     """
     directed = None if directed is None else check_flag("directed", directed)
     source, file_name, is_declared, (start, one, other, *end) = _columns(
-        path, columns, header, has_ends=duration is None
+        read_contents(path, encoding), columns, header, has_ends=duration is None
     )
     pa.default_memory_pool().release_unused()  # Arrow would keep several times the file's size
     times = read_times([start, *end], date_order=date_order)
     if end and (early := times.values[:, 1] < times.values[:, 0]).any():
-        row = int(early.argmax())
-        raise end[0].error(
-            row, f", before the contact starts at {start.cells[row].as_py()}; mend or remove it"
+        end[0].refuse(
+            early, f", before the contact starts at {start.cells[early.argmax()]}; mend or remove it"
         )
     labels, positions = numbered(pa.concat_arrays([one.cells, other.cells]))
     del start, one, other
@@ -78,6 +79,7 @@ def read_contacts(
         name=name or file_name,
         axis=TimeAxis(times.origin),
     )
+    note_lookalikes(source, contacts.labels)
     if any(contacts.dropped):
         logger.warning(
             "%s: dropped %d contacts of a node with itself, and %d that add no time to a pair's others.",
@@ -87,24 +89,19 @@ def read_contacts(
 
 
 def _columns(
-    path: str | os.PathLike[str],
-    wanted: Sequence[str | int] | str | None,
-    header: bool | None,
-    *,
-    has_ends: bool,
+    contents: Contents, wanted: Sequence[str | int] | str | None, header: bool | None, *, has_ends: bool
 ) -> tuple[str, str, bool, list[Column]]:
     """The file as messages and results call it, whether it declares a direction, and the columns in use."""
-    contents = read_contents(path)
     given = [part.strip() for part in wanted.split(",")] if isinstance(wanted, str) else wanted
-    table, comments = edge_table(contents, Options(columns=given or (), header=header))
-    name = name_of_file(contents)
-    del contents
-    if not len(table):
-        raise InputError(f"{table.source} has no contacts; give a file with a time and two nodes on each row")
-    columns = list(map(table.column_at, _positions(table, given, has_ends=has_ends)))
+    options = Options(columns=given or (), header=header)
+    rows, comments = network_rows(contents, options)
+    table, name = edge_table(rows, comments, options), name_of_file(contents)
+    positions = _positions(table, given, has_ends=has_ends)
+    columns = list(map(table.column_at, positions))
+    absent = absent_ends(table, positions[1:3], columns[1:3])
     for role, column in enumerate(columns):
-        if (lacking := column.empty if role in (1, 2) else column.missing).any():
-            raise column.error(int(lacking.argmax()), "; give each contact its time and its two nodes")
+        lacking = absent[role - 1] if role in (1, 2) else column.missing
+        column.refuse(lacking, "; give each contact its time and its two nodes")
     return table.source, name, bool(np.all(declared_direction(table, comments))), columns
 
 
@@ -144,15 +141,11 @@ def _may_be_t_i_j(table: Table) -> bool:
     first, second, third = (table.cells(at)[:: max(len(table) // _SAMPLE, 1)] for at in range(3))
     if not _may_be_times(first) or not _may_be_times(third):
         return _may_be_times(first)
-    as_t_i_j, as_i_j_t = (
-        # A node never meets itself, while a time may well equal a node's number.
-        (not pc.any(pc.equal(*pair)).as_py(), overlap(*pair))
-        for pair in ((second, third), (first, second))
-    )
-    if not as_t_i_j[1] and as_t_i_j >= as_i_j_t:  # only the order of the rows is left to tell by
-        numbers = parsed(first, pa.float64())
-        return numbers is None or bool((np.diff(numbers) >= 0).all())
-    return as_t_i_j >= as_i_j_t or as_t_i_j[1] > 2 * as_i_j_t[1]
+    as_t_i_j, as_i_j_t = likeness(second, third), likeness(first, second)
+    is_varied = as_t_i_j > 0 or len(first.unique()) >= len(third.unique())
+    numbers = parsed(first, pa.float64())
+    is_rising = numbers is None or bool((np.diff(numbers) >= 0).all())
+    return as_t_i_j > 2 * as_i_j_t or (is_rising and as_t_i_j >= as_i_j_t and is_varied)
 
 
 def _may_be_times(cells: pa.Array) -> bool:

@@ -1,5 +1,6 @@
 """A user's file as bytes or text, unpacked if it is compressed, and refused if memory cannot hold it."""
 
+import codecs
 import io
 import os
 import re
@@ -7,6 +8,7 @@ import tarfile
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -34,6 +36,7 @@ class Contents:
     source: str
     name: str
     data: bytes
+    encoding: str | None = None
 
     @property
     def is_parquet(self) -> bool:
@@ -43,22 +46,27 @@ class Contents:
     def is_workbook(self) -> bool:
         return self.data.startswith(_ZIP)  # any other zip file has been unpacked
 
+    @cached_property
     def text(self) -> bytes:
         """The text in UTF-8, with `\\n` for every line end."""
-        text = self.data
+        name, text = self.encoding or "utf-8", self.data
         try:
-            if not text.isascii():  # which spares two copies
-                text = webencodings.decode(text, "utf-8", errors="strict")[0].encode()
-        except UnicodeDecodeError as error:
-            line = text.count(b"\n", 0, error.start) + 1
+            "".encode(name)  # which refuses a codec that is not for text
+            codec = webencodings.Encoding(name, codecs.lookup(name))
+            if self.encoding or not text.isascii():  # which spares two copies
+                text = webencodings.decode(text, codec, errors="strict")[0].encode()
+        except LookupError:
+            raise InputError(f"--encoding is {name!r}; give one such as cp1252 or shift_jis") from None
+        except UnicodeError as error:
+            line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
-                f"{self.source}, line {line}: this is not UTF-8 text; save it as UTF-8 (in Excel, as "
-                "'CSV UTF-8' or xlsx)"
+                f"{self.source}, line {line}: this is not {name.upper()} text; save it as UTF-8, or give its "
+                "encoding, such as --encoding cp1252 for Excel's CSV in Western Europe and the Americas"
             ) from None
         return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def read_contents(path: str | os.PathLike[str]) -> Contents:
+def read_contents(path: str | os.PathLike[str], encoding: str | None = None) -> Contents:
     """Read a file that is plain, compressed, or the one data file of a zip or tar archive."""
     source, file = os.fspath(path), Path(path).expanduser()
     try:
@@ -78,7 +86,7 @@ def read_contents(path: str | os.PathLike[str]) -> Contents:
         raise InputError(f"cannot unpack {source}: {error}; download or compress it again") from None
     if not data or data.isspace():
         raise InputError(f"{source} is empty; give a file with data in it")
-    return Contents(source, _PACKING_SUFFIX.sub("", name), data)
+    return Contents(source, _PACKING_SUFFIX.sub("", name), data, encoding)
 
 
 def check_room(source: str, needed: float) -> None:

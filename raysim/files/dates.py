@@ -1,10 +1,5 @@
-"""Columns of dates or timestamps, in the spellings that people and programs use.
+"""Columns of dates or timestamps. Each is cut into its day, clock and zone, which pandas parses by format."""
 
-Arrow reads ISO 8601. dateutil reads the names of months, but is not given whole cells: it swaps a day and a
-month to make them fit, takes GMT+2 for two hours behind, and is a hundred times slower.
-"""
-
-import datetime
 import re
 import zoneinfo
 from collections.abc import Callable, Sequence
@@ -13,26 +8,42 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
 
 from estimators.errors import InputError
-from raysim.files.cells import matches, parsed
 from raysim.files.columns import Column
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 MEND = "give a number or a date such as 2020-01-31 14:30, or leave the cell empty for never"
 
-_RESPELLINGS = {
-    r"^(\d{8})[T _]?(\d\d)(\d\d)?(\d\d)?([^\d:]|$)": r"\1 \2:\3:\4\5",  # 202001311430
-    r"^(.*?)( \d\d?:.*)( \d{4})$": r"\1\3\2",  # Wed Oct 10 20:19:24 +0000 2018
+# A day's formats, once all that parts its fields is a space. A column's days must all fit those of one order.
+_ANY_ORDER = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%b %d %y")
+DATE_ORDERS = {
+    "dmy": ("%d %m %Y", "%d %m %y", "%d %b %y"),
+    "mdy": ("%m %d %Y", "%m %d %y", "%d %b %y"),
+    "ymd": ("%y %m %d", "%y %b %d"),
 }
-_BEFORE_COLON = r"^(?:(?P<day>.*?)(?:T|,? (?:at )?)(?P<hour>\d\d?)|.*)$"
-_AFTER_COLON = (
-    r"^(?P<minute>\d\d|)(?::(?P<second>\d\d(?:[.,]\d+)?|))? ?"
-    r"(?P<half>(?i:[ap]m\b|[ap]\.m\.?))? ?(?P<zone>.*)$"
+_CLOCKS = [
+    f"{hour}:%M{second}{half}"
+    for hour, half in (("%H", ""), ("%I", "%p"))
+    for second in ("", ":%S", ":%S.%f")
+]
+_RESPELLINGS = {
+    r"[\s\p{Zs}]{2,}|[^\PZ ]": " ",
+    r"^(\d{8})[T _]?(\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    r"^(\d{8})[T _]?(\d\d)(\d\d)?([^\d:]|$)": r"\1 \2:\3\4",  # 202001311430
+    r"^(.*?)( \d\d?:.*)( \d{4})$": r"\1\3\2",  # Wed Oct 10 20:19:24 +0000 2018
+    r"(?i)( \d\d?)( ?[ap]\.?m\b)|(\dT\d\d|-\d\d \d\d)(Z?)$": r"\1\3:\2\4",  # an hour alone
+}
+_PARTS = (
+    r"^(?P<day>.*?)(?:(?:T|,? (?:at )?)(?P<clock>\d\d?:[\d:.,]*(?i: ?[ap]m\b| ?[ap]\.m\.?)?) ?(?P<zone>.*))?$"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})[./-] ?(\d\d?)[./-] ?(\d\d?)\.?|(\d{4})(\d\d)(\d\d)(?:\.0)?")
-_ANY_ORDER = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d?)\.?")
+_DAY_RESPELLINGS = {
+    r"^(\d{4})(\d\d)(\d\d)(\.0)?$": r"\1 \2 \3",
+    r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b|(\d)(st|nd|rd|th)\b": r"\2",
+    r"([A-Za-z]{3})[A-Za-z]*": r" \1 ",
+    r"[ ,./-]+": " ",
+    r"^ | $": "",
+}
+_CLOCK_RESPELLINGS = {",": ".", ":( |$)": ":00", r" |\.$": "", r"(?i)\.m": "m", r"(?i)^00?(:.*m)": r"12\1"}
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: ?[\[(].*[\])])?")
 
 # The error for the first of the cells that are marked, given the rest of its message.
@@ -42,117 +53,68 @@ Blame = Callable[[np.ndarray, str], InputError]
 def read_dates(columns: Sequence[Column], order: str | None) -> tuple[np.ndarray, bool, str | None]:
     """`instants[row, column]`, NaT where missing; whether they had zones, and so are in UTC; and the order.
 
-    That order, of day, month and year, is the one given or else the one that the cells show.
+    That order, of day, month and year, is the one given or else the only one that fits.
     """
     present = np.concatenate([~column.missing for column in columns])
-    cells = pa.concat_arrays([column.cells for column in columns]).filter(present)
+    cells = pa.concat_arrays([column.cells for column in columns]).filter(present).dictionary_encode()
 
     def blame(marked: np.ndarray, problem: str) -> InputError:
-        position, row = divmod(np.flatnonzero(present)[marked.argmax()], len(columns[0]))
-        return columns[position].error(row, problem)
+        first = np.flatnonzero(present)[marked[cells.indices.to_numpy()].argmax()]
+        return columns[first // len(columns[0])].error(first % len(columns[0]), problem)
 
-    zoned = parsed(cells[:1], pa.timestamp("us", "UTC")) is not None
-    read = parsed(cells, pa.timestamp("us", "UTC" if zoned else None))
-    if read is None:
-        read, zoned, order = _spelled(cells, order, blame)
+    parts = pc.extract_regex(_respelled(cells.dictionary, _RESPELLINGS), "(?s)" + _PARTS)
+    day, clock, zone = (parts.field(name).dictionary_encode() for name in ("day", "clock", "zone"))
+    read, order = _days(day, order, blame)
+    clocks = _parsed(clock, _CLOCK_RESPELLINGS | {"^$|^24:00(:00)?$": "0:00"}, _CLOCKS)
+    if np.isnat(clocks).any():
+        raise blame(np.isnat(clocks), ", which no clock shows; give a time from 00:00 to 23:59")
+    is_next_day = pc.starts_with(parts.field("clock"), "24:").to_numpy(zero_copy_only=False)
+    read += clocks - np.datetime64("1900-01-01") + is_next_day * np.timedelta64(1, "D")
+
+    zones = zone.dictionary.to_pylist()
+    for code, name in enumerate(zones if any(zones) else []):
+        _move_to_utc(read, zone.indices.to_numpy() == code, name, blame)
     instants = np.full(len(present), np.datetime64("NaT", "us"))
-    instants[present] = read
-    return instants.reshape(len(columns), -1).T, zoned, order
+    instants[present] = read[cells.indices.to_numpy()]
+    return instants.reshape(len(columns), -1).T, any(zones), order
 
 
-def _spelled(cells: pa.Array, order: str | None, blame: Blame) -> tuple[np.ndarray, bool, str | None]:
-    for pattern, respelled in _RESPELLINGS.items():
-        if matches(cells, pattern).any():
-            cells = pc.replace_substring_regex(cells, pattern, respelled)
-    # Either side of the first colon has few distinct values, however many cells there are.
-    untimed = pc.invert(pc.match_substring(cells, ":"))
-    if pc.any(untimed).as_py():
-        cells = pc.if_else(untimed, pc.binary_replace_slice(cells, 1 << 30, 1 << 30, " 0:"), cells)
-    sides = pc.split_pattern(cells, ":", max_splits=1)
-    parts = _parts(pc.list_element(sides, 0), _BEFORE_COLON) | _parts(pc.list_element(sides, 1), _AFTER_COLON)
-
-    days, codes = parts["day"][0].to_pylist(), parts["day"][1]
-    order = order or _shown_order(days, lambda code, problem: blame(codes == code, problem))
-    midnights = []
-    for code, day in enumerate(days):
-        try:
-            midnights.append(_midnight(day, order))
-        except (ValueError, OverflowError):
-            raise blame(codes == code, f"; {MEND}") from None
-    instants = np.array(midnights, "datetime64[us]")[codes] + _clock(parts, blame)
-
-    zones, codes = parts["zone"][0].to_pylist(), parts["zone"][1]
-    for code, zone in enumerate(zones if any(zones) else []):
-        _move_to_utc(instants, codes == code, zone, blame)
-    return instants, any(zones), order
+def _respelled(cells: pa.Array, respellings: dict[str, str]) -> pa.Array:
+    for pattern, respelled in respellings.items():
+        cells = pc.replace_substring_regex(cells, pattern, respelled)
+    return cells
 
 
-def _parts(cells: pa.Array, pattern: str) -> dict[str, tuple[pa.Array, np.ndarray]]:
-    """For each group of a pattern, its distinct values, and which of them each cell has."""
-    distinct = cells.dictionary_encode()
-    found = pc.extract_regex(pc.replace_substring_regex(distinct.dictionary, r"[\s\p{Zs}]+", " "), pattern)
-    groups = {field.name: found.field(field.name).dictionary_encode() for field in found.type}
-    return {
-        name: (group.dictionary, group.indices.take(distinct.indices).to_numpy())
-        for name, group in groups.items()
-    }
+def _parsed(cells: pa.DictionaryArray, respellings: dict[str, str], formats: Sequence[str]) -> np.ndarray:
+    """By the format that fits each, or NaT. Days and clocks have few distinct values."""
+    text = _respelled(cells.dictionary, respellings | {r"^\D*$": "-"}).to_numpy(zero_copy_only=False)
+    read = np.full(len(text), np.datetime64("NaT", "us"))
+    for spelling in formats:
+        left = np.isnat(read)
+        read[left] = pd.to_datetime(text[left], format=spelling, errors="coerce").as_unit("us")
+    return read[cells.indices.to_numpy()]
 
 
-def _shown_order(days: list[str], blame: Callable[[int, str], InputError]) -> str | None:
-    """The one order in which all days such as 01/02/20 can be read. How they are spread proves nothing."""
-    spelled = {code: parts.groups() for code, day in enumerate(days) if (parts := _ANY_ORDER.fullmatch(day))}
-    if spelled and all(len(a) == 2 and int(b) <= 12 and 0 < int(c) <= 31 for a, b, c in spelled.values()):
-        raise blame(
-            min(spelled), ", in which the year could be first or last; give --date-order ymd, dmy or mdy"
-        )
-    pairs = {code: (int(a), int(b)) for code, (a, b, _) in spelled.items()}
-    day_first = [code for code, (a, b) in pairs.items() if b <= 12 < a <= 31]
-    month_first = [code for code, (a, b) in pairs.items() if a <= 12 < b <= 31]
-    if day_first and month_first:
-        other = f"{days[day_first[0]]!r} has the day first"
-        raise blame(
-            month_first[0], f", with the month first, but {other}; write every date as year-month-day"
-        )
-    if day_first or month_first:
-        return "dmy" if day_first else "mdy"
-    if unclear := [code for code, (a, b) in pairs.items() if a != b]:
-        raise blame(
-            unclear[0],
-            ", in which day and month could be either way round; give --date-order dmy or mdy, "
-            "or write dates as year-month-day",
-        )
-    return None
-
-
-def _midnight(day: str, order: str | None) -> datetime.datetime:
-    if parts := _YEAR_FIRST.fullmatch(day) or _ANY_ORDER.fullmatch(day):
-        letters = "ymd" if parts.re is _YEAR_FIRST else order or "dmy"
-        given = dict(zip(letters, filter(None, parts.groups()), strict=True))
-        year = "%Y" if len(given["y"]) == 4 else "%y"
-        return datetime.datetime.strptime("{y} {m} {d}".format_map(given), f"{year} %m %d")
-    # dateutil fills in what a date lacks from its default, so two defaults agree only on a whole date.
-    one, other = (
-        parser.parse(day, default=datetime.datetime(n, n, n), ignoretz=True, yearfirst=order == "ymd")
-        for n in (4, 8)
-    )
-    if one != other or not re.search("[A-Za-z]{3}", day) or one.time() != datetime.time():
-        raise ValueError(day)
-    return one
-
-
-def _clock(parts: dict[str, tuple[pa.Array, np.ndarray]], blame: Blame) -> np.ndarray:
-    """The time since midnight."""
-    hour, minute, second = (
-        pc.replace_substring(pc.utf8_lpad(values, 1, "0"), ",", ".").cast(pa.float64()).to_numpy()[codes]
-        for values, codes in (parts["hour"], parts["minute"], parts["second"])
-    )
-    halves, codes = parts["half"]
-    halved, afternoon = matches(halves, ".")[codes], matches(halves, "^[pP]")[codes]
-    seconds = (hour + 12.0 * afternoon - 12.0 * (halved & (hour == 12))) * 3600 + minute * 60 + second
-    bad = (halved & (hour > 12)) | (minute > 59) | (second >= 61) | (seconds > 86_400)
-    if bad.any():
-        raise blame(bad, ", which no clock shows; give a time from 00:00 to 23:59")
-    return np.rint(seconds * 1e6).astype("timedelta64[us]")
+def _days(days: pa.DictionaryArray, given: str | None, blame: Blame) -> tuple[np.ndarray, str | None]:
+    """In the one order in which all can be read. How they are spread proves nothing."""
+    named = given is None and pc.any(pc.match_substring_regex(days.dictionary, "[A-Za-z]")).as_py()
+    orders = [given] if given else list(DATE_ORDERS)[: 2 if named else 3]
+    read = {order: _parsed(days, _DAY_RESPELLINGS, (*_ANY_ORDER, *DATE_ORDERS[order])) for order in orders}
+    best = min(orders, key=lambda order: np.isnat(read[order]).sum())
+    if (bad := np.isnat(read[best])).any():
+        if any(not np.isnat(other[bad.argmax()]) for other in read.values()):
+            raise blame(bad, f", though other dates are in the order {best}; write all as year-month-day")
+        raise blame(bad, f", which is no date in the order {given}" * bool(given) + f"; {MEND}")
+    fitting = [order for order in orders if not np.isnat(read[order]).any()]
+    for other in reversed(fitting):
+        if (differs := read[other] != read[best]).any():
+            doubt = (
+                "the year could be first or last"
+                if other == "ymd"
+                else "day and month could be either way round"
+            )
+            raise blame(differs, f", in which {doubt}; give --date-order {' or '.join(fitting)}")
+    return read[best], best if len(fitting) == 1 else None
 
 
 def _move_to_utc(instants: np.ndarray, inside: np.ndarray, zone: str, blame: Blame) -> None:

@@ -1,16 +1,14 @@
-"""Text cut into lines, and lines into cells.
+"""Text cut into lines, and lines into cells by Arrow's CSV reader."""
 
-Arrow's CSV reader takes neither runs of spaces nor rows of unequal length, and keeps no line numbers.
-"""
-
-import codecs
+import re
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from estimators.errors import InputError
-from estimators.jit import kernel
 from raysim.files.cells import as_bytes, flags, from_bytes, matches
 from raysim.files.contents import Contents
 from raysim.files.rows import Rows
@@ -18,117 +16,109 @@ from raysim.files.rows import Rows
 SPACES = " "  # any run of spaces and tabs
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
 
-_NEWLINE, _SPACE, _QUOTE = b'\n "'
+_QUOTED = rb'"(?:[^"]++|"")*+"'
+_ROW_END, _BLOCK = "\x03", 1 << 20
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
 def text_lines(contents: Contents) -> pa.Array:
     """Every line with its `\\n`. Those that frame the data, a code fence or Excel's `sep=`, are blanked."""
-    text = contents.text()
-    if not text.isascii():
-        text = text.replace(codecs.BOM_UTF8, b"")  # files that were joined keep their byte-order marks
-    if b"\0" in text:
-        line = text.count(b"\n", 0, text.index(b"\0")) + 1
-        raise InputError(f"{contents.source}, line {line}: a NUL byte, which text never has; save it again")
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8)[:-1] == _NEWLINE) + 1
-    lines = from_bytes(text, np.concatenate([[0], ends, [len(text)]]))
+    text = contents.text if contents.text.endswith(b"\n") else contents.text + b"\n"
+    for byte in filter(text.__contains__, (b"\0", _ROW_END.encode())):
+        line = text.count(b"\n", 0, text.index(byte)) + 1
+        raise InputError(
+            f"{contents.source}, line {line}: a NUL or control byte, which text never has; save it again, "
+            "or give its --encoding, such as utf-16-le"
+        )
+    lines = from_bytes(text, np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1))
     if b"```" in text[:1000] or b"sep=" in text[:10]:
-        lines = pc.replace_substring_regex(lines, r'^(```\w*|"?sep=."?)\s*$', "")
+        lines = pc.replace_substring_regex(lines, r'^(```\w*|"?sep=."?)\s*$', "\n")
     return lines
 
 
 def comment_lines(lines: pa.Array, marks: str) -> np.ndarray:
-    """Which lines begin with one of the marks, # or %."""
+    """Which lines begin with one of the marks, # or %, and are not inside a quoted cell."""
     comment = flags(pc.less(lines, "&"))  # a quick first look: blanks and both marks sort before it
     comment[comment] = matches(lines.filter(comment), rf"^\s*[{marks}]")
+    if comment.any() and any(b'"' in block for block in _blocks(as_bytes(lines)[0].data)):
+        odd = np.flatnonzero(pc.count_substring(lines, '"').to_numpy() % 2)
+        opened = None
+        for line, opens in zip(odd, matches(lines.take(odd), r'(^|[\s,;|])"([^"]|"")*$'), strict=True):
+            if opened is not None:
+                comment[opened : line + 1], opened = False, None
+            elif opens and not comment[line]:
+                opened = line
     return comment
 
 
 def split_lines(
     source: str, lines: pa.Array, separator: str, *, skip: np.ndarray | None = None, strict: bool = True
 ) -> Rows:
-    """Cut the lines, but those to `skip`, into cells. Unless `strict`, a stray quote is text."""
-    data, bounds = as_bytes(lines)
-    used = data[bounds[0] : bounds[-1]]
-    most = np.count_nonzero(used <= _SPACE if separator == SPACES else used == ord(separator)) + len(lines)
-    text, offsets, starts, numbers, stray = _cut(
-        data, bounds, np.zeros(len(lines), bool) if skip is None else skip, ord(separator), int(most)
-    )
-    if stray and strict:
-        raise InputError(
-            f'{source}, line {stray}: a cell opens with " but does not end with it; close the quote, '
-            "and double any quote inside it"
-        )
-    cells = from_bytes(text, offsets)
-    if text.max(initial=0) > 127:  # there may be no-break spaces
-        cells = pc.utf8_trim_whitespace(cells)
-    quoted = bool((data[bounds[numbers[:1000] - 1]] == _QUOTE).all())
-    return Rows(source, cells, starts[:-1], np.diff(starts), numbers, separator, quoted).without_empties()
+    """Cut the lines, but those to `skip`, into cells. Unless `strict`, ill-paired quotes are dropped."""
+    marks = b" \t" if separator == SPACES else separator.encode()
+    pad = b"" if separator == SPACES else rb"(?:[^\S\n%s]|\xef\xbb\xbf)*+" % marks
+    quoted_cell = re.compile(rb"(?<![^%s\n])%s(%s)" % (marks, pad, _QUOTED))
+    data, bounds = as_bytes(pc.if_else(skip, "\n", lines) if skip is not None and skip.any() else lines)
+    text: bytes | memoryview = data[bounds[0] : bounds[-1]].data
+    if has_quotes := any(b'"' in block for block in _blocks(text)):
+        cell = rb'%s(?:%s%s|[^"%s\n][^%s\n]*+|)[%s\n]' % (pad, _QUOTED, pad, marks, marks, marks)
+        sound = next(re.finditer(rb"(?:%s)*+" % cell, text)).end()
+        if sound < len(text) and strict:
+            raise InputError(
+                f'{source}, line {bytes(text[:sound]).count(10) + 1}: a cell opens with " but does not end '
+                "with it; close the quote, and double any quote inside it"
+            )
+        if sound < len(text):
+            text = bytes(text).replace(b'"', b"")
+        elif pad and re.search(rb'(?<![^%s\n])[ \t\xef\xbb\xbf]++"' % marks, text):
+            text = quoted_cell.sub(rb"\1", bytes(text))  # to Arrow, a quote after a space is text
+
+    cells = _cells(source, text, marks, has_quotes)
+    ends = np.flatnonzero(flags(pc.equal(cells, _ROW_END)))
+    starts, numbers = np.append(0, ends + 1)[:-1], np.arange(1, len(ends) + 1)
+    if len(ends) < len(lines):  # some cells hold line breaks
+        numbers += np.append(0, pc.count_substring(cells, "\n").to_numpy().cumsum())[starts]
+    padding = b" \t\v\f".translate(None, marks)
+    if has_quotes or any(
+        not block.isascii() or any(map(block.__contains__, padding)) for block in _blocks(text)
+    ):
+        cells = pc.utf8_trim(cells, _PADDING)
+
+    def bare() -> pa.Array:
+        return pc.utf8_trim(_cells(source, quoted_cell.sub(b"0", bytes(text)), marks, False), _PADDING)
+
+    return Rows(
+        source, cells, starts, ends - starts, numbers, separator, bare if has_quotes else None
+    ).without_empties()
 
 
-@kernel
-def _cut(
-    data: np.ndarray, bounds: np.ndarray, skip: np.ndarray, separator: int, most: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
-    """Cut the lines `data[bounds[i]:bounds[i + 1]]` into at `most` so many cells, trimmed and unquoted.
+def _blocks(text: bytes | memoryview) -> Iterator[bytes]:
+    return (bytes(text[start : start + _BLOCK]) for start in range(0, len(text), _BLOCK))
 
-    Gives the cells' bytes and offsets, each row's first cell and line, and the first line with a stray quote.
+
+def _cells(source: str, text: bytes | memoryview, marks: bytes, has_quotes: bool) -> pa.Array:
+    """All cells, with a `_ROW_END` after each row.
+
+    Arrow wants rows of one length, which titles and adjacency lists are not. So each cell is made a record
+    of its own, by a carriage return for each separator, and what was inside quotes is put back afterwards.
     """
-    text, offsets = np.empty(bounds[-1] - bounds[0], np.uint8), np.empty(most + 1, np.int64)
-    starts, numbers = np.empty(len(bounds), np.int64), np.empty(len(bounds), np.int64)
-    spaced = separator == _SPACE
-
-    def is_padding(at: int) -> bool:
-        return _is_blank(data[np.uint64(at)]) and (spaced or data[np.uint64(at)] != separator)
-
-    def parts(at: int) -> bool:
-        return _is_blank(data[np.uint64(at)]) if spaced else data[np.uint64(at)] == separator
-
-    size = cells = rows = stray = line = offsets[0] = starts[0] = 0
-    while line < len(skip):
-        at, end, first = bounds[line], bounds[line + 1], line + 1
-        at = end if skip[line] else at
-        line += 1
-        while True:
-            while at < end and is_padding(at):
-                at += 1
-            if at >= end:
-                break
-            closed = False
-            if data[at] == _QUOTE:
-                after, last = at + 1, line
-                while after < bounds[-1] and not closed:
-                    if data[after] == _QUOTE:
-                        after += 1
-                        closed = after == bounds[-1] or data[after] != _QUOTE
-                    if not closed:
-                        text[size] = data[after]
-                        size += size > offsets[cells] or not _is_blank(data[after])
-                        after += 1
-                while after > bounds[last]:
-                    last += 1
-                while after < bounds[last] and not spaced and is_padding(after):
-                    after += 1
-                closed = closed and (after == bounds[last] or parts(after))
-                if closed:
-                    at, line, end = after, last, bounds[last]
-                else:
-                    size, stray = offsets[cells], stray or first
-            while not closed and at < end and not parts(at):
-                text[np.uint64(size)] = data[np.uint64(at)]
-                size += 1
-                at += 1
-            while size > offsets[cells] and _is_blank(text[size - 1]):
-                size -= 1
-            cells += 1
-            offsets[cells] = size
-            at += 1
-        if cells > starts[rows]:
-            numbers[rows] = first
-            rows += 1
-            starts[rows] = cells
-    return text[:size], offsets[: cells + 1], starts[: rows + 1], numbers[:rows], stray
-
-
-@kernel
-def _is_blank(byte: int) -> bool:
-    return byte == _SPACE or 9 <= byte <= 13
+    separator, row_end = chr(marks[0]), f"\n{_ROW_END}\n"
+    returns, records = bytes.maketrans(marks, b"\r" * len(marks)), pa.BufferOutputStream()
+    records.write(b"cell\n")
+    for block in _blocks(text):
+        records.write(block.translate(returns).replace(b"\n", row_end.encode()))
+    try:
+        cells = csv.read_csv(
+            pa.BufferReader(records.getvalue()),
+            csv.ReadOptions(use_threads=False, block_size=_BLOCK),
+            csv.ParseOptions(
+                delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=separator == SPACES
+            ),
+            csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
+        )["cell"]
+    except pa.ArrowInvalid:
+        raise InputError(f"{source} has a cell of over 1 MB; give a table of labels and numbers") from None
+    del records
+    if has_quotes:
+        cells = pc.replace_substring(pc.replace_substring(cells, row_end, "\n"), "\r", separator)
+    return cells.combine_chunks()

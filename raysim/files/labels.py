@@ -1,5 +1,6 @@
 """Node labels as a file spells them, and which spellings name the same node."""
 
+import logging
 import re
 import unicodedata
 from decimal import Decimal
@@ -8,7 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysim.files.cells import flags, matches, parsed
+from raysim.files.cells import flags, is_distinct, matches, parsed
+
+logger = logging.getLogger(__name__)
 
 # 12.0 from pandas, 1e+05 from R, 1.2e+01 from NumPy. Not 12E3, which is as likely a name.
 _AS_FLOAT = r"-?(0|[1-9][0-9]*)([.]0+|,0|(\.[0-9]+)?[eE]\+[0-9]{1,2})"
@@ -55,6 +58,25 @@ def numbered(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     merged = key_cells.dictionary_encode().indices.to_numpy()
     _, first, counts = np.unique(merged, return_index=True, return_counts=True)
     return np.where(counts > 1, keys[first], labels[first]), merged[positions]
+
+
+def note_lookalikes(source: str, labels: np.ndarray) -> None:
+    """Tell of labels that differ only by letter case, spacing, width or a last full stop."""
+    if labels.dtype != object:
+        return
+    cells = pa.array(labels, pa.large_string())
+    odd = matches(cells, "[^a-z0-9_]")  # the others are their own keys
+    keys = pc.utf8_lower(pc.utf8_normalize(cells.filter(odd), "NFKC"))
+    keys = pc.replace_substring_regex(keys, r"[\s\p{Cf}]+|\.$", "")
+    keys = pc.replace_with_mask(cells, pa.array(odd), keys)
+    if odd.any() and not is_distinct(keys):
+        codes = keys.dictionary_encode().indices.to_numpy()
+        shared = np.flatnonzero(np.bincount(codes) > 1)
+        logger.warning(
+            "%s: %r and %r differ only by case, spacing or a full stop, and are kept apart (%d such groups); "
+            "spell them alike if they are one.",
+            *(source, *labels[codes == shared[0]][:2], len(shared)),
+        )
 
 
 def as_integers(cells: pa.Array) -> np.ndarray | None:

@@ -1,4 +1,4 @@
-"""A table that may hold arrival times or a snapshot."""
+"""A table that may hold arrival times, counts of cases or a snapshot."""
 
 import logging
 import os
@@ -12,8 +12,11 @@ from estimators.graph.network import Network
 from estimators.observe.arrivals import Arrivals
 from estimators.observe.snapshot import Snapshot
 from raysim.files.arrivals import arrivals_in, read_arrivals
+from raysim.files.cells import is_distinct, matches
+from raysim.files.contents import read_contents
+from raysim.files.counts import COUNTS, counts_in, first_arrivals, read_counts
 from raysim.files.snapshots import read_snapshot, snapshot_in, states_in
-from raysim.files.tables import Table, read_table
+from raysim.files.tables import NoSuchColumnError, Table, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -25,31 +28,62 @@ def read_observation(
     arrival_columns: str | None,
     snapshot_columns: str | None,
     of_snapshot: Mapping[str, Any],
+    count_columns: str | None = None,
+    encoding: str | None = None,
     **reading: Any,
 ) -> Arrivals | Snapshot:
     """The columns that are named, or else the table's own, tell which. `of_snapshot` is for a `Snapshot`."""
-    if arrival_columns and snapshot_columns:
-        raise InputError("--arrival-columns and --snapshot-columns read the table in two ways; keep one")
+    if sum(map(bool, (arrival_columns, snapshot_columns, count_columns))) > 1:
+        raise InputError(
+            "--arrival-columns, --snapshot-columns and --count-columns exclude each other; keep one"
+        )
     if snapshot_columns:
-        return read_snapshot(path, network, columns=snapshot_columns, **reading, **of_snapshot)
-    if arrival_columns:
-        arrivals = read_arrivals(path, network, columns=arrival_columns, **reading)
-    elif _holds_states(table := read_table(path, ["node"], one_of=["time", "state"])):
-        if table.has("time"):
-            logger.info(
-                "%s has states, so its times are those of tests; if they are arrivals, give "
-                "--arrival-columns node,time.",
-                table.source,
-            )
-        return snapshot_in(table, network, **reading, **of_snapshot)
+        return read_snapshot(
+            path, network, columns=snapshot_columns, encoding=encoding, **reading, **of_snapshot
+        )
+    if arrival_columns or count_columns:
+        read = read_arrivals if arrival_columns else read_counts
+        arrivals = read(
+            path, network, columns=arrival_columns or count_columns or "", encoding=encoding, **reading
+        )
     else:
-        arrivals = arrivals_in(table.column("node"), table.column("time"), network, **reading)
+        contents = read_contents(path, encoding)
+        try:
+            table = read_table(contents, ["node"], one_of=["time", "state"])
+        except NoSuchColumnError as error:
+            table = read_table(contents, [])
+            if not (counts := counts_in(table, network)):
+                raise InputError(
+                    f"{error}; name its columns with --arrival-columns, --snapshot-columns or --count-columns"
+                ) from None
+        else:
+            if _holds_states(table):
+                if table.has("time"):
+                    logger.info(
+                        "%s has states, so its times are those of tests; if they are arrivals, give "
+                        "--arrival-columns node,time.",
+                        table.source,
+                    )
+                return snapshot_in(table, network, **reading, **of_snapshot)
+            counts = counts_in(table, network) if _holds_counts(table) else None
+        if counts:
+            arrivals = first_arrivals(counts, network, **reading)
+        else:
+            arrivals = arrivals_in(table.column("node"), table.column("time"), network, **reading)
     for name in of_snapshot:
         raise InputError(
             f"--{name.replace('_', '-')} is for a snapshot, and {path} has arrival times; "
             "leave it out, or give a table with the columns node and state"
         )
     return arrivals
+
+
+def _holds_counts(table: Table) -> bool:
+    """With one row for each node and no count of 0, the times are arrivals, whatever else is counted."""
+    counted = [table.column(name) for name in COUNTS if table.has(name)]
+    return bool(counted) and (
+        not is_distinct(table.column("node").cells) or matches(counted[0].cells, r"^0(\.0)?$").any()
+    )
 
 
 def _holds_states(table: Table) -> bool:

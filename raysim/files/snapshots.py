@@ -22,6 +22,7 @@ def read_snapshot(
     columns: Sequence[str] | str | None = None,
     date_order: str | None = None,
     skip_unknown: bool = False,
+    encoding: str | None = None,
     **settings: Any,
 ) -> Snapshot:
     """Read a table with a row for each test. A node with no row, or with an empty state, was not seen.
@@ -32,7 +33,7 @@ def read_snapshot(
     settings: `age`, `time`, `false_positives` and `false_negatives`, as `Snapshot` takes them.
     """
     names = None if columns is None else column_names("snapshot's", columns, "node,state,time", optional=1)
-    table = read_table(path, names or ("node", "state"))
+    table = read_table(path, names or ("node", "state"), encoding=encoding)
     return snapshot_in(table, network, names, date_order=date_order, skip_unknown=skip_unknown, **settings)
 
 

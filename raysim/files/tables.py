@@ -12,11 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError
-from raysim.files.cells import matches
+from raysim.files.cells import is_distinct, matches
 from raysim.files.columns import Column, decimal_mark
 from raysim.files.contents import Contents, read_contents
 from raysim.files.delimited import SEPARATORS, SPACES, split_lines, text_lines
-from raysim.files.labels import as_integers
 from raysim.files.parquet import parquet_columns
 from raysim.files.rows import Rows
 from raysim.files.workbooks import worksheets
@@ -24,6 +23,10 @@ from raysim.files.workbooks import worksheets
 logger = logging.getLogger(__name__)
 
 HEADER_WITHIN = 200  # lines from the top
+
+
+class NoSuchColumnError(InputError):
+    """A table lacks a column that was asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Table:
     cells: Callable[[int], pa.Array]
     line_word: str = "row"
     decimal_mark: str | None = "."
+    rows: Rows | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -62,19 +66,25 @@ class Table:
         return found[0]
 
 
-def read_table(path: str | os.PathLike[str], required: Sequence[str], one_of: Sequence[str] = ()) -> Table:
+def read_table(
+    file: str | os.PathLike[str] | Contents,
+    required: Sequence[str],
+    one_of: Sequence[str] = (),
+    *,
+    encoding: str | None = None,
+) -> Table:
     """Read the table whose header has the `required` columns. Its other columns can be asked for too.
 
     The header is the first row with those names, so titles above it do no harm, and it also tells the
     separator, and the sheet of a workbook. It must also have `one_of` some more names, if any are given.
     """
-    contents = read_contents(path)
+    contents = file if isinstance(file, Contents) else read_contents(file, encoding)
     if contents.is_parquet:
         table = Table(contents.source, *parquet_columns(contents))
     else:
         rows = (_sheet_with if contents.is_workbook else _text_with)(contents, required, one_of)
-        rows = without_row_names(rows)
-        table = table_of(_without_comments(rows[1:], len(rows.row(0))), rows.row(0))
+        names = [""] * lacks_corner(rows) + rows.row(0)
+        table = table_of(_without_comments(rows[1:], len(names)), names)
     _check_header(table.source, table.names, required, one_of)
     for name in required:
         table.position(name)
@@ -86,18 +96,17 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str], one_of: Se
 
 def name_key(name: str) -> str:
     """What two spellings of one column's name share."""
-    return re.sub(r"[\s_\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold()).lstrip("#%")
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold()).lstrip("#%")
 
 
-def without_row_names(rows: Rows) -> Rows:
-    """Leave out the quoted row numbers of R's `write.table`, for which the header has no cell."""
-    if not rows.quoted or len(rows) < 2 or not 2 < rows.widths[0] + 1 == rows.widths[1:].max():
-        return rows
-    numbers = as_integers(rows[1:].column(0))
-    if numbers is None or len(np.unique(numbers)) < len(numbers):
-        return rows
-    logger.info("%s: the first cell of each row has no header, and is taken for R's row name.", rows.source)
-    return rows.without_first_cells(np.arange(len(rows)) > 0)
+def lacks_corner(rows: Rows) -> bool:
+    """Whether a header has no cell above the rows' names: R's, in quotes, or pandas' index among spaces."""
+    if len(rows) < 2 or not 2 < rows.widths[0] + 1 == rows.widths[1:].max():
+        return False
+    names, top = rows[1:].column(0), rows[:1000]
+    if rows.separator == SPACES and top[1:].column(0).to_pylist() == list(map(str, range(len(top) - 1))):
+        return bool((top.widths[1:] > top.widths[0]).all() and matches(top[:1].column(0), r"\pL").all())
+    return is_distinct(names) and set(top.unquoted().column(0).to_pylist()) == {"0"}
 
 
 def table_of(rows: Rows, names: list[str]) -> Table:
@@ -112,10 +121,15 @@ def table_of(rows: Rows, names: list[str]) -> Table:
             f"{rows.where(row)}: {rows.widths[row]} cells under a header of {len(names)}; name every "
             f"column{' (in R, write with row.names=FALSE)' if wide.all() else ''}, and {mend}"
         )
-    if rows.separator is None:
-        return Table(rows.source, names, rows.lines, rows.column)
-    sample = rows.cells.slice(rows.starts[0] if len(rows) else 0, 20_000)
-    return Table(rows.source, names, rows.lines, rows.column, "line", decimal_mark(sample, rows.separator))
+    return Table(
+        rows.source, names, rows.lines, rows.column, "line" if rows.separator else "row", mark_of(rows), rows
+    )
+
+
+def mark_of(rows: Rows) -> str | None:
+    """The decimal mark that the top rows point to."""
+    sample = rows.cells.slice(rows.starts[0] if len(rows) else 0, 30_000)
+    return decimal_mark(sample, rows.separator) if rows.separator else "."
 
 
 def _text_with(contents: Contents, required: Sequence[str], one_of: Sequence[str]) -> Rows:
@@ -133,7 +147,7 @@ def _text_with(contents: Contents, required: Sequence[str], one_of: Sequence[str
 def _sheet_with(contents: Contents, required: Sequence[str], one_of: Sequence[str]) -> Rows:
     sheets = worksheets(contents)
     rows = _from_header(sheets, required, one_of)
-    if len(sheets) > 1:
+    if len(sheets) > 1 and required:
         names = [*required, " or ".join(one_of)] if one_of else required
         logger.info("Reading %s, the first with the columns %s.", rows.source, ", ".join(names))
     return rows
@@ -181,6 +195,6 @@ def _no_such_column(source: str, wanted: Sequence[str], names: list[str]) -> Inp
     nearest = [close for name in wanted for close in difflib.get_close_matches(name, named, n=1)]
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     listed = ", ".join(map(repr, named[:20])) + (", ..." if len(named) > 20 else "")
-    return InputError(
+    return NoSuchColumnError(
         f"{source} has no column {' or '.join(map(repr, wanted))}{hint}; its header has {listed}"
     )

@@ -75,6 +75,7 @@ def read_adoption(
     *,
     people: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     **grid: str | None,
 ) -> Adoption:
     """Read a table of first reactions, a log or snapshots. `grid` may give a start, a step and an end.
@@ -83,8 +84,8 @@ def read_adoption(
     """
     if people and not columns.id:
         raise InputError("--people needs --id, the column that both tables have")
-    table = read_table(path, [*columns.events, *([] if people else columns.features)])
-    roster = read_table(people, [str(columns.id), *columns.features]) if people else table
+    table = read_table(path, [*columns.events, *([] if people else columns.features)], encoding=encoding)
+    roster = read_table(people, [str(columns.id), *columns.features], encoding=encoding) if people else table
     _refuse_total(roster)
     features = pd.DataFrame(
         {name: _feature(roster.column(name), name in columns.categorical) for name in columns.features}

@@ -34,7 +34,9 @@ class Job:
         self._columns = Columns(
             **{field.name: options.pop(field.name) for field in dataclasses.fields(Columns)}
         )
-        reading = {name: options.pop(name) for name in ("people", "date_order", "start", "step", "end")}
+        reading = {
+            name: options.pop(name) for name in ("people", "date_order", "encoding", "start", "step", "end")
+        }
         self._drawn = _map_features(options.pop("map"), list(self._columns.features))
         self._settings, settings = options, Settings.checked(**options)
         self._against = against

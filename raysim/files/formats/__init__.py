@@ -1,1 +1,1 @@
-"""One module for each family of network files."""
+"""Formats that are made for graphs, and say in their first bytes what they are."""

@@ -7,10 +7,11 @@ import numpy as np
 
 from estimators.errors import InputError
 from raysim.files.contents import Contents
-from raysim.files.formats.listing import Listing, Options, check_claim, declared_by_matrix
+from raysim.files.listing import Listing, Options, check_claim, declared_by_matrix
 
 _PREAMBLE = re.compile(r"(?:[ \t]*(?:%[^\n]*)?\n)*+")
 _SIZES = re.compile(r"[ \t]*(\d{1,100})[ \t]+(\d{1,100})(?:[ \t]+(\d{1,100}))?[ \t]*(?:\n|$)")
+_NUMBERS = re.compile(r"(?:[ \t\n]++|-?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e-?[0-9]++)?(?!\S))*+")
 
 
 def read_matrix_market(contents: Contents, options: Options) -> Listing:
@@ -18,10 +19,11 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
     from scipy.io import mmread
     from scipy.sparse import coo_array, tril
 
-    source, text = contents.source, contents.text().decode()
+    source, text = contents.source, contents.text.decode()
     preamble = next(_PREAMBLE.finditer(text))[0]
     banner = preamble.lstrip().partition("\n")[0].lower()
-    dense, symmetric = "array" in banner, "symmetric" in banner or "hermitian" in banner
+    dense = "array" in banner
+    symmetric = next(filter(banner.__contains__, ("skew-symmetric", "symmetric", "hermitian")), None)
     sizes = _SIZES.match(text, len(preamble))
     line = preamble.count("\n") + 1
     if not sizes or not (dense or sizes[3]):
@@ -30,7 +32,11 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
     if nodes != int(sizes[2]):
         raise InputError(f"{source} has {nodes:,} rows and {int(sizes[2]):,} columns; give a square matrix")
     check_claim(source, nodes, entries)
-    body = text[sizes.end() :]
+    # SciPy reads a number up to the first letter that it does not know, such as Fortran's exponent D.
+    body = text[sizes.end() :].lower().replace("d", "e").replace("+", "")
+    if (sound := next(_NUMBERS.finditer(body)).end()) < len(body):
+        line += 1 + body.count("\n", 0, sound)
+        raise InputError(f"{source}, line {line}: an entry is not a finite number such as 2.5; mend it")
     if (nodes * (nodes - 1) // 2 if dense else entries) > body.count("\n") + 1:
         raise InputError(f"{source} has fewer entries than line {line} says; download or export it again")
 
@@ -41,16 +47,9 @@ def read_matrix_market(contents: Contents, options: Options) -> Listing:
         raise InputError(f"{source} has no weights{' by name' if valued else ''}; {mend}")
     field = "complex" if "complex" in banner else "real" if valued else "pattern"
     # Called general, a symmetric matrix comes back as it is listed, with each edge once.
-    layout = (
-        f"array {field} {'symmetric' if symmetric else 'general'}" if dense else f"coordinate {field} general"
-    )
+    layout = f"array {field} {symmetric or 'general'}" if dense else f"coordinate {field} general"
     mended = (
-        f"%%MatrixMarket matrix {layout}\n"
-        + "%\n" * (line - 2)
-        + sizes[0].strip()
-        + "\n"
-        + body.rstrip()
-        + "\n"
+        f"%%MatrixMarket matrix {layout}\n" + "%\n" * (line - 2) + f"{sizes[0].strip()}\n{body.rstrip()}\n"
     )
     try:
         matrix = coo_array(mmread(io.BytesIO(mended.encode()), spmatrix=False))

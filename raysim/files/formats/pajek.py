@@ -1,6 +1,7 @@
 """Pajek: the first network of a file, without the partitions and vectors that may follow it.
 
-igraph's reader stops at a blank, indented or stray line, and gives the edges up to there as if they were all.
+igraph and NetworkX refuse a file with several relations, such as `*Arcs :1 "likes"`. igraph also stops at a
+blank or indented line, and gives the edges up to there as if they were all.
 """
 
 import itertools
@@ -14,7 +15,7 @@ from raysim.files.cells import flags, matches, parsed
 from raysim.files.columns import Column
 from raysim.files.contents import Contents
 from raysim.files.delimited import SPACES, comment_lines, split_lines, text_lines
-from raysim.files.formats.listing import (
+from raysim.files.listing import (
     Listing,
     Options,
     check_claim,
@@ -34,7 +35,13 @@ def read_pajek(contents: Contents, options: Options) -> Listing:
     source, lines = contents.source, text_lines(contents)
     if not isinstance(options.weights, bool) and options.weights != "weight":
         raise InputError(f"{source} has no edge attribute {options.weights!r}; choose from weight")
-    vertices, links = _sections(split_lines(source, lines, SPACES, skip=comment_lines(lines, "%")))
+    skip = comment_lines(lines, "%")
+    skip[: matches(lines[:1000], r"(?i)^\s*\*(vertices|network)").argmax()] = True  # a title
+    vertices, links = _sections(split_lines(source, lines, SPACES, skip=skip))
+    # In a file of several relations, an edge may begin with the number of its own, as in "2: 3 4".
+    links = [
+        (kind, rows.without_first_cells(flags(pc.ends_with(rows.column(0), ":")))) for kind, rows in links
+    ]
     # A second number is that of the first kind of vertex, in a network of two kinds.
     sizes = [int(cell) for cell in vertices.row(0)[1:3] if cell.isdecimal() and len(cell) < 100] or [0]
     check_claim(source, sizes[0], 0)
@@ -97,10 +104,10 @@ def _edges(kind: str, rows: Rows, sizes: list[int], weighted: bool) -> tuple[np.
             given = matches(rows.column(2), r"^\PL")
             weights[given] = weights_in(_column(rows[given], 2, "the weight"))
     elif kind == "*matrix":
-        values = _column(_one_a_row(rows), 0, "an entry").numbers("give a number")
+        values = _column(rows.flat()[0], 0, "an entry").numbers("give a number")
         first = sizes[1] if len(sizes) > 1 else 0
         shape = first or sizes[0], sizes[0] - first
-        if len(values) != shape[0] * shape[1]:
+        if len(values) != shape[0] * shape[1] or min(shape) < 0:
             raise InputError(
                 f"{rows.where(0)}: the matrix has {len(values):,} entries; give {shape[0]} × {shape[1]}"
             )
@@ -108,21 +115,10 @@ def _edges(kind: str, rows: Rows, sizes: list[int], weighted: bool) -> tuple[np.
         heads, weights = heads + first, values[values != 0]
         return tails, heads, weights, np.full(len(tails), bool(declared_by_matrix(tails, heads)))
     else:
-        neighbours = _one_a_row(rows.without_first_cells(np.ones(len(rows), bool)))
-        tails, heads = (
-            _vertices(rows, 0, sizes[0]).repeat(rows.widths - 1),
-            _vertices(neighbours, 0, sizes[0]),
-        )
+        neighbours, owners, _ = rows.without_first_cells(True).flat()
+        tails, heads = _vertices(rows, 0, sizes[0])[owners], _vertices(neighbours, 0, sizes[0])
         weights = np.ones(len(heads))
     return tails, heads, weights, np.full(len(tails), not kind.startswith("*edges"))
-
-
-def _one_a_row(rows: Rows) -> Rows:
-    """Every cell as a row of its own."""
-    starts = np.arange(rows.widths.sum()) + (rows.starts + rows.widths - rows.widths.cumsum()).repeat(
-        rows.widths
-    )
-    return Rows(rows.source, rows.cells, starts, np.ones_like(starts), rows.lines.repeat(rows.widths), SPACES)
 
 
 def _column(rows: Rows, position: int, name: str) -> Column:

@@ -46,14 +46,14 @@ def test_the_data_file_of_a_downloaded_archive_is_read(saved, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_byte_order_mark_is_honoured(saved, encoding):
-    assert read_contents(saved("\ufeffZoë\r\na\rb".encode(encoding))).text().decode() == "Zoë\na\nb"
+    assert read_contents(saved("\ufeffZoë\r\na\rb".encode(encoding))).text.decode() == "Zoë\na\nb"
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
         (b" \n", "is empty"),
-        ("a\nZoë".encode("latin-1"), "line 2: this is not UTF-8"),
+        ("a\nZoë".encode("latin-1"), "line 2: this is not UTF-8.*--encoding cp1252"),
         (gzip.compress(DATA, mtime=0)[:-6], "cannot unpack"),
         (zipped(a=DATA, b=DATA), r"holds 2 files \(a, b\)"),
         (b"1" * 1001, "over 1,000 bytes"),
@@ -65,7 +65,7 @@ def test_a_byte_order_mark_is_honoured(saved, encoding):
 def test_an_unreadable_file_is_refused_with_the_cause(saved, monkeypatch, data, message):
     monkeypatch.setattr(contents, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match=message):
-        read_contents(saved(data)).text()
+        read_network(saved(data))
 
 
 def workbook(data):

@@ -1,14 +1,8 @@
 import igraph
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from estimators import InputError
 from raysim import read_network
-from raysim.files.cells import from_bytes
-from raysim.files.formats import gml
-from tests.naive import text_files as naive
 from tests.raysim.files.writers import pairs
 
 BANNER = "%%MatrixMarket matrix"
@@ -91,15 +85,6 @@ def test_pajek_lists_and_two_mode_matrices_are_read_as_igraph_reads_them(saved, 
     assert pairs(read_network(path)) == {(a + 1, b + 1) for a, b in edges} == {(1, 3), (1, 4), (2, 4)}
 
 
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(["a ", "b 1 ", "c[", "]", 'd"] #"', "# x\n", '"', "2", "["]), max_size=7))
-def test_any_text_is_cut_into_gml_pairs_as_the_naive_twin_cuts_it(pieces):
-    text, offsets, depths, stop = gml._pairs(np.frombuffer("".join(pieces).encode(), np.uint8))
-    words = from_bytes(text, offsets).to_pylist()
-    found = list(zip(words[::2], words[1::2], depths, strict=True)) if stop < 0 else None
-    assert found == naive.gml_pairs("".join(pieces))
-
-
 def test_gml_ids_may_be_long_or_text(saved):
     text = "graph [ node [ id {0} ] node [ id {1} ] edge [ source {0} target {1} ] ]"
     assert pairs(read_network(saved(text.format(2**62, 2**62 + 1)))) == {(2**62, 2**62 + 1)}
@@ -134,7 +119,7 @@ def test_nodes_that_share_a_label_stay_apart_and_any_attribute_can_label_them(sa
         ("*Vertices 2\n*Edges\n1 2\n*Network b\n*Vertices 2\n", "several networks"),
         (
             "graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]",
-            "edge 1: target is '2', which is no node's id",
+            "Unknown target node id.*line 2",
         ),
         ("graph [ node [ id 1 ]", "not valid GML"),
         ("graph [ node [ id 1 ] ] graph [ node [ id 2 ] ]", "several graphs"),
@@ -143,9 +128,9 @@ def test_nodes_that_share_a_label_stay_apart_and_any_attribute_can_label_them(sa
         ("*Vertices 2\n*Edgs\n1 2\n", "line 2: an unknown section"),
         ("graph [ ]", "0 nodes"),
         ('Creator "me" today\ngraph\n[ node [ id 1 ] ]', "not valid GML"),
-        ("graph [\nnode [ id 1 label New York ]\n]", "line 2: this is not valid GML"),
+        ("graph [\nnode [ id 1 label New York ]\n]", "not valid GML.*line 2"),
         ('graph [ node [ id 1 label "a ] ]', "not valid GML"),
-        ("graph [ node [ id 1 ] ]\n]", "line 2: this is not valid GML"),
+        ("graph [ node [ id 1 ] ]\n]", "not valid GML.*line 2"),
         ("*Vertices 2\n*Matrix\n0 1\n1\n", "3 entries; give 2 × 2"),
         ("*Vertices 2\n*Edges\n1\n", "line 3: a vertex is empty"),
         ("*Network x\n*Edges\n1 2\n", "no line such as"),

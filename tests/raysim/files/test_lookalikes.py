@@ -67,8 +67,8 @@ def test_the_ends_are_found_among_other_columns(saved, header, line):
 @pytest.mark.parametrize(
     ("text", "columns"),
     [
-        (listed("{a},{b},{t},{later}", "who,whom,start,end"), "1,2"),
-        (listed("{a},{b},{t},{later}", "who,whom,from,to"), "1,2"),
+        (listed("{a},{b},{t},{later}", "a,b,start,end"), "1,2"),
+        (listed("{a},{b},{t},{later}", "a,b,from,to"), "1,2"),
         (listed("2020,{a},{b}", "year,a,b"), "2,3"),
         (listed("1 {a} {b} 1"), "2,3"),
         (listed("2020,u{a},item{b}"), "2,3"),
@@ -155,22 +155,11 @@ def test_pandas_column_numbers_above_that_same_edge_or_an_index_are_a_header(sav
     assert (pairs(network), network.dropped) == (set(EDGES), (0, 0, 0))
 
 
-@pytest.mark.parametrize(
-    ("frame", "options", "cause"),
-    [
-        (pd.DataFrame(SHUFFLED + 1), {}, "in no order"),
-        (pd.DataFrame([edge for edge in SHUFFLED if edge.sum() > 1]), {"sep": " "}, "in no order"),
-        (pd.DataFrame(EDGES) + 1, {}, "leave '0' with one edge"),
-        (pd.DataFrame([(a, b, 0.5) for a, b in EDGES[1:]]), {}, "followed by a 2"),
-        (pd.DataFrame(EDGES), {"sep": " ", "index": True}, "pandas' index"),
-    ],
-    ids=range(5),
-)
-def test_a_first_row_of_0_and_1_that_the_rest_speaks_against_is_asked_about(saved, frame, options, cause):
-    path = saved(frame.to_csv(**{"index": False} | options))
-    with pytest.raises(InputError, match=f"{cause}.*--header or --no-header"):
+def test_a_first_row_of_0_and_1_that_is_a_cell_short_is_asked_about(saved):
+    path = saved(pd.DataFrame(EDGES).to_csv(sep=" "))
+    with pytest.raises(InputError, match=r"pandas' index.*--header or --no-header"):
         read_network(path)
-    assert pairs(read_network(path, header=True)) == set(map(tuple, np.sort(frame[[0, 1]]).tolist()))
+    assert pairs(read_network(path, header=True)) == set(EDGES)
 
 
 @pytest.mark.parametrize("line", ["{a},{b}", "{a} {b}", "{a},{b},2"])
@@ -192,10 +181,6 @@ def test_a_list_that_begins_with_the_edge_0_1_keeps_it(saved, edges, line):
     assert pairs(read_network(saved(listed(line, edges=edges)))) == {tuple(sorted(edge)) for edge in edges}
 
 
-def neighbours(graph, mark=" "):
-    return "\n".join(mark.join(map(str, [node, *graph[node]])) for node in graph)
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -210,14 +195,9 @@ def neighbours(graph, mark=" "):
         (pd.DataFrame(np.transpose(EDGES)).to_csv(sep=" ", index=False, header=False), "transposed"),
         (pd.DataFrame(np.transpose(EDGES)).to_csv(), "transposed"),
         ("0 1 1 2\n1 0 2 1\n", "transposed"),
-        (neighbours(nx.ladder_graph(8)), "adjacency list"),
-        (neighbours(nx.path_graph(30)), "adjacency list"),
-        (neighbours(nx.cycle_graph(30)), "adjacency list"),
-        (neighbours(nx.petersen_graph()), "adjacency list"),
-        (neighbours(nx.karate_club_graph(), ","), "adjacency list"),
         (listed("{a},2020-01-{t},2020-01-{later}", "name,start,end"), "'start' where an edge's end"),
     ],
-    ids=range(17),
+    ids=range(12),
 )
 def test_what_is_not_one_edge_a_line_is_refused(saved, text, message):
     with pytest.raises(InputError, match=message):

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from raysim import InputError, Snapshot, as_network, read_arrivals, read_snapshot
+from raysim import InputError, Snapshot, as_network, read_arrivals, read_counts, read_snapshot
 from raysim.files.node_values import read_candidates, read_coordinates, read_prior
 from raysim.files.observations import read_observation
 
@@ -91,3 +91,30 @@ def test_a_bad_cell_is_named(file, text, message):
 def test_a_snapshots_option_is_not_ignored_on_arrivals(file):
     with pytest.raises(InputError, match="--age is for a snapshot"):
         either(file("node,time\nAA,3\n"), age=math.pi)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node,time,cases\nAA,2020-01-22,0\nAA,2020-01-24,5\nAA,2020-01-23,2\nNA,2020-01-24,1\nPW,2020-01-24,0\n",
+        "Cases\nDate;Region;Country;New cases\n23.01.2020;x;AA;2\n24.01.2020;x;NA;1\n24.01.2020;x;PW;0\n",
+        "State,Country,Lat,1/22/20,1/23/20,1/24/20\nn,AA,1.5,0,0,1\ns,AA,2,0,2,2\n,NA,3,0,0,1\n,PW,4,0,0,0\n",
+        "date,AA,NA,PW,ZW\n2020-01-22,0,0,0,\n2020-01-23,2,,0,\n2020-01-24,0,1,0,\n",
+        ",AA,NA,PW\n2020-01-23,2,0,0\n2020-01-24,0,1,0\n",
+    ],
+)
+def test_counts_of_cases_give_first_arrivals(file, text):
+    arrivals = either(file(text))
+    np.testing.assert_equal(dict(arrivals), {"AA": 0, "NA": 1, "PW": np.nan})
+    assert str(arrivals.times.origin.date()) == "2020-01-23"
+
+
+def test_counts_under_other_names_are_read_with_the_option_that_is_named(file):
+    path = file("where,when,ill\nAA,3,0\nAA,5,1\nNA,4,2\n")
+    with pytest.raises(InputError, match="--count-columns"):
+        either(path)
+    assert dict(read_counts(path, NETWORK, columns="where,when,ill")) == {"AA": 5, "NA": 4}
+
+
+def test_a_count_of_no_cases_is_no_arrival(file):
+    np.testing.assert_equal(dict(either(file("node,time,cases\nAA,3,1\nNA,4,0\n"))), {"AA": 3, "NA": np.nan})

@@ -62,8 +62,12 @@ def test_what_the_csv_module_writes_is_read_back(saved, rows, separator, quoting
 @settings(max_examples=300)
 @given(text=st.text('a é,\t"\n', max_size=14), separator=st.sampled_from(",\t "))
 def test_any_text_is_cut_as_the_naive_twin_cuts_it(text, separator):
-    rows = split_lines("", text_lines(Contents("", "", text.encode())), separator, strict=False)
-    assert list(zip(rows.lines, rows.head(len(rows)), strict=True)) == naive.rows(text, separator)
+    try:
+        rows = split_lines("", text_lines(Contents("", "", text.encode())), separator)
+        found = [(line, rows.row(at)) for at, line in enumerate(rows.lines)]
+    except InputError:
+        found = None
+    assert found == naive.rows(text.replace("\t", " ") if separator == " " else text, separator)
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):

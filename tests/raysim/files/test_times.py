@@ -52,6 +52,32 @@ def test_dates_are_read_as_strptime_reads_them_when_told_the_spelling(times, spe
     assert read.origin.replace(tzinfo=None) == min(parsed)
 
 
+@pytest.mark.parametrize(
+    ("cell", "instant"),
+    [
+        ("Friday, 31st January 2020", "2020-01-31"),
+        ("31JAN2020", "2020-01-31"),
+        ("Sept. 3, 2020 12:05 a.m.", "2020-09-03 00:05"),
+        ("3 Sep 2020 2 PM", "2020-09-03 14:00"),
+        ("2020-01-31T14", "2020-01-31 14:00"),
+        ("2020-01-31 24:00", "2020-02-01"),
+        ("31. 1. 2020 14:30:05,5", "2020-01-31 14:30:05.5"),
+        ("24-Mar-10", "2010-03-24"),
+    ],
+)
+def test_dates_as_people_type_them(times, cell, instant):
+    assert times(cell).origin == pd.Timestamp(instant)
+
+
+def test_a_spreadsheets_days_are_dates_on_request(times, caplog):
+    caplog.set_level("INFO")
+    assert times("43861", "43863.5").origin is None
+    assert "--date-order excel makes them dates, from 2020-01-31" in caplog.text
+    read = times("43861", "43863.5", "", date_order="excel")
+    assert read.origin == pd.Timestamp("2020-01-31")
+    np.testing.assert_array_equal(read.values[:, 0], [0, 2.5, np.nan])
+
+
 def test_zones_are_honoured(times):
     noon = ["12:00Z", "13:00+01:00", "06:30 -0530", "12:00 UTC", "14:00 GMT+2", "08:00 America/New_York"]
     read = times(*(f"2020-07-01 {clock}" for clock in noon))
@@ -83,7 +109,7 @@ def test_day_and_month_either_way_round_are_asked_about(times):
         ("24-12-30 24-12-30 25-01-02", 3),
         ("20-01-01 21-01-01", 366),
         ("13-01-05 15-01-06", 731),
-        ("24-3-1 24-3-9", 8),
+        ("24-3-11 24-3-19", 8),
         ("24-03-10", 0),
     ],
 )
@@ -123,7 +149,7 @@ def test_columns_share_one_origin_and_one_order_of_day_and_month(saved):
         (["2020-01-01", "March 2020"], "line 3: time is 'March 2020'"),
         (["2020-01-01", "10:30"], "line 3: time is '10:30'"),
         (["2020-01-01", "2020-01-01 25:00"], "line 3: .*no clock shows"),
-        (["13/01/2020", "01/14/2020"], "line 3: .*month first, but '13/01/2020'"),
+        (["13/01/2020", "01/14/2020"], "line 3: .*other dates are in the order dmy"),
         (["2020-01-01 10:00Z", "2020-01-01 10:00"], "line 3: .*no time zone"),
         (["2020-01-01 10:00 IST"], "line 2: .*zone 'IST'"),
         (["2020-10-25 02:30 Europe/Warsaw"], "line 2: .*skipped or repeated"),

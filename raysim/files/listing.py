@@ -1,6 +1,7 @@
 """What every format's reader is asked for and gives back, and how tables of nodes and edges become that."""
 
 import html
+import itertools
 import logging
 import re
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ _PER_NODE, _PER_LABEL = 40, 260  # bytes of memory at the peak
 class Options:
     """The arguments of `read_network`."""
 
+    layout: str | None = None
     columns: Sequence[str | int] | None = None
     header: bool | None = None
     labels: str | None = None
@@ -59,8 +61,18 @@ def declared_by_matrix(rows: np.ndarray, columns: np.ndarray) -> bool | None:
     return None if is_triangular(rows, columns) else True
 
 
+def records_table(source: str, kind: str, records: Sequence[dict[str, str]], *needed: str) -> Table:
+    """Nodes or edges with their attributes as columns. One that a record lacks is empty."""
+    names = list(dict.fromkeys(itertools.chain(needed, itertools.chain.from_iterable(records))))
+
+    def cells(position: int) -> pa.Array:
+        return pa.array([record.get(names[position], "") for record in records], pa.large_string())
+
+    return Table(source, names, np.arange(1, len(records) + 1), cells, kind)
+
+
 def linked(
-    nodes: Table, edges: Table, options: Options, usual: Sequence[str], directed: np.ndarray | bool
+    nodes: Table, edges: Table, options: Options, usual: Sequence[str], directed: np.ndarray | bool | None
 ) -> Listing:
     """The network of nodes that have an `id`, and edges that have those for a `source` and a `target`."""
     check_size(len(nodes), len(edges))
@@ -117,8 +129,7 @@ def chosen_weights(edges: Table, wanted: bool | str | int) -> np.ndarray | None:
 
 def weights_in(column: Column) -> np.ndarray:
     mend = "give each edge a number for its weight"
-    if column.missing.any():
-        raise column.error(int(column.missing.argmax()), f"; {mend}")
+    column.refuse(column.missing, f"; {mend}")
     return column.numbers(mend)
 
 
