@@ -1,4 +1,4 @@
-"""Damage files of every kind at random and read them, under caps on memory and time. Only InputError may come.
+"""Damage files of every kind and read them under caps on memory and time. Only InputError may be raised.
 
 python -m benchmarks.fuzz_files [--minutes 5] [--first 0]
 """

@@ -34,27 +34,23 @@ COUNTS = ("nodes", "edges", "lcc_nodes", "lcc_edges")
 
 
 def check_folder(folder: Path) -> bool:
-    """Read each file with no options, or with the columns that its refusal names."""
+    """Read each file as an undirected network, with no other option."""
     with (folder / "expected.csv").open(newline="") as table:
         expected = list(csv.DictReader(table))
     right = 0
     for row in expected:
-        columns = None
         try:
-            network = read_network(folder / row["file"])
+            network = read_network(folder / row["file"], directed=False)
         except InputError as error:
-            if not (named := re.search(r"--columns (\d+,\d+)", str(error))):
-                raise
-            columns = named[1]
-            network = read_network(folder / row["file"], columns=columns)
+            print(f"{'asks':6}{error}")
+            continue
         largest = network.largest_component()
         found = network.nodes, network.edges, largest.nodes, largest.edges
-        agrees = found == tuple(int(row[count]) for count in COUNTS)
-        right += agrees
-        print(
-            f"{'ok' if agrees else 'WRONG':6}{row['file']:30}{found}",
-            f"--columns {columns}" if columns else "",
+        agrees = found[: len(row.keys() & COUNTS)] == tuple(
+            int(row[count]) for count in COUNTS if count in row
         )
+        right += agrees
+        print(f"{'ok' if agrees else 'WRONG':6}{row['file']:30}{found}")
     print(f"{right} of {len(expected)} files give the expected counts")
     return right == len(expected)
 

@@ -66,7 +66,7 @@ def read_contacts(
         end[0].refuse(
             early, f", before the contact starts at {start.cells[early.argmax()]}; mend or remove it"
         )
-    labels, positions = numbered(pa.concat_arrays([one.cells, other.cells]))
+    labels, positions = numbered(one.cells, other.cells)
     del start, one, other
     pa.default_memory_pool().release_unused()
     contacts = Contacts.from_rows(

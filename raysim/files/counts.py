@@ -80,11 +80,11 @@ def counts_in(table: Table, network: Network, given: Sequence[int] = ()) -> Coun
 
     if len(given) == 3 or (not given and dated and counted):
         others = [at for at in range(len(keys)) if at not in dated + counted]
-        place, date, cases = given or (place_among(others), dated[0], counted[0])
-        if place is None or date is None or cases is None:
+        place, date, count = given or (place_among(others), dated[0], counted[0])
+        if place is None or date is None or count is None:
             return None
         return Counts(
-            table.column_at(place), table.column_at(date), rows, rows, table.column_at(cases).numbers()
+            table.column_at(place), table.column_at(date), rows, rows, table.column_at(count).numbers()
         )
     side = given[0] if given else dated[0] if dated else 0
     is_by_date = side in dated or matches(table.cells(side), _A_TIME.partition("|")[2]).all()
@@ -100,7 +100,7 @@ def counts_in(table: Table, network: Network, given: Sequence[int] = ()) -> Coun
     if found is None or len(across) < 2 or len(given) > 1:
         return None
     names = dataclasses.replace(header, cells=header.cells.take(across))
-    cases = np.concatenate([table.column_at(at).numbers() for at in across])
+    cases = np.concatenate([table.column_at(at).numbers() for at in across.tolist()])
     column, row = np.divmod(np.arange(len(cases)), len(table))
     if is_by_date:
         return Counts(names, table.column_at(found), column, row, cases)

@@ -75,7 +75,9 @@ def split_lines(
 
     cells = _cells(source, text, marks, has_quotes)
     ends = np.flatnonzero(flags(pc.equal(cells, _ROW_END)))
-    starts, numbers = np.append(0, ends + 1)[:-1], np.arange(1, len(ends) + 1)
+    starts, numbers = np.roll(ends, 1), np.arange(1, len(ends) + 1)
+    starts += 1
+    starts[0] = 0
     if len(ends) < len(lines):  # some cells hold line breaks
         numbers += np.append(0, pc.count_substring(cells, "\n").to_numpy().cumsum())[starts]
     padding = b" \t\v\f".translate(None, marks)
@@ -103,14 +105,15 @@ def _cells(source: str, text: bytes | memoryview, marks: bytes, has_quotes: bool
     of its own, by a carriage return for each separator, and what was inside quotes is put back afterwards.
     """
     separator, row_end = chr(marks[0]), f"\n{_ROW_END}\n"
-    returns, records = bytes.maketrans(marks, b"\r" * len(marks)), pa.BufferOutputStream()
-    records.write(b"cell\n")
-    for block in _blocks(text):
-        records.write(block.translate(returns).replace(b"\n", row_end.encode()))
+    returns = bytes.maketrans(marks, b"\r" * len(marks))
+    records = pa.TransformInputStream(
+        pa.BufferReader(text or b"\n"),
+        lambda block: bytes(block).translate(returns).replace(b"\n", row_end.encode()),
+    )
     try:
         cells = csv.read_csv(
-            pa.BufferReader(records.getvalue()),
-            csv.ReadOptions(use_threads=False, block_size=_BLOCK),
+            records,
+            csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=_BLOCK),
             csv.ParseOptions(
                 delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=separator == SPACES
             ),
@@ -118,7 +121,6 @@ def _cells(source: str, text: bytes | memoryview, marks: bytes, has_quotes: bool
         )["cell"]
     except pa.ArrowInvalid:
         raise InputError(f"{source} has a cell of over 1 MB; give a table of labels and numbers") from None
-    del records
     if has_quotes:
         cells = pc.replace_substring(pc.replace_substring(cells, row_end, "\n"), "\r", separator)
     return cells.combine_chunks()

@@ -31,15 +31,16 @@ def label_key(label: object) -> str:
     return text
 
 
-def numbered(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct labels of some cells, and each cell's position among them.
+def numbered(*columns: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels of some columns, end to end, and each cell's position among them.
 
     Labels are int64 if that loses nothing of any of them, and otherwise all are text.
     """
-    integers = as_integers(cells)
+    cells = pa.chunked_array(columns)
+    integers = _as_integers(cells)
     if integers is not None:
         return _numbered_integers(integers)
-    encoded = cells.dictionary_encode()
+    encoded = cells.dictionary_encode().combine_chunks()
     # Sorted here because Arrow is quick at it, which leaves little for the network's own sort to do.
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     spellings = encoded.dictionary.take(order)
@@ -79,13 +80,14 @@ def note_lookalikes(source: str, labels: np.ndarray) -> None:
         )
 
 
-def as_integers(cells: pa.Array) -> np.ndarray | None:
+def _as_integers(cells: pa.ChunkedArray) -> np.ndarray | None:
     """The cells as int64, if each is written just as its number would be."""
     integers = parsed(cells, pa.int64())
     if integers is None:
         return None
     doubtful = flags(pc.less(cells, "1"))  # Arrow also reads 007, -0 and 0x1F
-    return integers if pa.array(integers[doubtful]).cast(cells.type).equals(cells.filter(doubtful)) else None
+    spelled = pa.chunked_array([integers[doubtful]]).cast(cells.type)
+    return integers if spelled.equals(cells.filter(doubtful)) else None
 
 
 def _numbered_integers(integers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -81,9 +81,8 @@ def read_observation(
 def _holds_counts(table: Table) -> bool:
     """With one row for each node and no count of 0, the times are arrivals, whatever else is counted."""
     counted = [table.column(name) for name in COUNTS if table.has(name)]
-    return bool(counted) and (
-        not is_distinct(table.column("node").cells) or matches(counted[0].cells, r"^0(\.0)?$").any()
-    )
+    has_zero = any(matches(column.cells, r"^0(\.0)?$").any() for column in counted[:1])
+    return has_zero or (bool(counted) and not is_distinct(table.column("node").cells))
 
 
 def _holds_states(table: Table) -> bool:

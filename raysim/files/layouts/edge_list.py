@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
@@ -48,7 +47,7 @@ def read_edge_list(rows: Rows | Table, comments: list[str], options: Options) ->
         linked = ~(absent[0] | absent[1])
         logger.info("%s is a line list, in which %d cases have no infector.", table.source, (~linked).sum())
         cells = [pc.if_else(absent[end], cells[1 - end], cells[end]) for end in (0, 1)]
-    labels, positions = numbered(pa.concat_arrays(cells))
+    labels, positions = numbered(*cells)
     tails, heads = (side[linked] for side in np.split(positions, 2))
 
     weights, directed = None, declared_direction(table, comments)
@@ -99,7 +98,7 @@ def _check_line_list(columns: list[Column], absent: list[np.ndarray], options: O
     columns[0].refuse(absent[0] & absent[1], "; name the row's nodes, or remove it")
     side = int(absent[1].any())
     infectors, cases = columns[side].cells.filter(~absent[side]), columns[1 - side].cells
-    positions = numbered(pa.concat_arrays([infectors, cases]))[1]
+    positions = numbered(infectors, cases)[1]
     known = np.isin(positions[: len(infectors)], positions[len(infectors) :])
     fits = is_distinct(cases) and not absent[1 - side].any() and 2 * known.sum() >= len(known)
     if options.layout != "line-list" and (
