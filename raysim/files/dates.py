@@ -43,7 +43,14 @@ _DAY_RESPELLINGS = {
     r"[ ,./-]+": " ",
     r"^ | $": "",
 }
-_CLOCK_RESPELLINGS = {",": ".", ":( |$)": ":00", r" |\.$": "", r"(?i)\.m": "m", r"(?i)^00?(:.*m)": r"12\1"}
+_CLOCK_RESPELLINGS = {
+    ",": ".",
+    r"(\.\d{9})\d+": r"\1",
+    ":( |$)": ":00",
+    r" |\.$": "",
+    r"(?i)\.m": "m",
+    r"(?i)^00?(:.*m)": r"12\1",
+}
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: ?[\[(].*[\])])?")
 
 # The error for the first of the cells that are marked, given the rest of its message.
@@ -91,7 +98,7 @@ def _parsed(cells: pa.DictionaryArray, respellings: dict[str, str], formats: Seq
     read = np.full(len(text), np.datetime64("NaT", "us"))
     for spelling in formats:
         left = np.isnat(read)
-        read[left] = pd.to_datetime(text[left], format=spelling, errors="coerce").as_unit("us")
+        read[left] = pd.to_datetime(text[left], format=spelling, errors="coerce").round("us").as_unit("us")
     return read[cells.indices.to_numpy()]
 
 

@@ -28,17 +28,14 @@ def read_adjacency(rows: Rows, options: Options) -> Listing:
 
 def fits_adjacency(rows: Rows) -> bool | None:
     """True if each node has one row and the rows are no edges with weights; None if they could be either."""
-    if ((rows.widths <= 2).all() and rows.widths.min() == 2) or not is_distinct(rows[:1000].column(0)):
+    if (rows.widths == 2).all() or not is_distinct(rows[:1000].column(0)):
         return False
     if not is_distinct(nodes := rows.column(0)) or not matches(nodes, ".").all():
         return False
     cells, owners, columns = rows.flat()
     positions = numbered(cells.column(0))[1].astype(np.int64)
-    nodes, tails, heads = (
-        positions[columns == 0],
-        positions[columns == 0][owners[columns > 0]],
-        positions[columns > 0],
-    )
+    nodes, heads = positions[columns == 0], positions[columns > 0]
+    tails = nodes[owners[columns > 0]]
     pairs, is_even = tails << 32 | heads, rows.widths.min() == rows.widths.max()
     if len(heads) and np.isin(heads, nodes).all() and len(np.unique(pairs)) == len(pairs):
         is_mutual = np.isin(pairs, heads << 32 | tails).all()
@@ -49,4 +46,6 @@ def fits_adjacency(rows: Rows) -> bool | None:
     if is_even:
         is_varied = known.all() and 2 * len(set(further)) > len(rows) > 3
         return None if is_varied and (tails != heads).all() else False
+    if rows.widths.max() > rows.widths.min() + 2 and not matches(rows.column(2), "^[#%]").any():
+        return None
     return None if known.any() and (rows.widths.max() > 3 or (tails != heads).all()) else False

@@ -42,10 +42,9 @@ def _fitting(rows: Rows, comments: list[str], header: bool | None) -> str:
     """The one layout that the rows fit. Rows that cannot be anything else are edges."""
     body = below_titles(rows)
     top, width = body.row(0), body.widths.max()
-    # The nodes of a matrix may be called i and j, or V1 and V2.
-    is_named = names_ends(top, plain_only=True) or (
-        names_ends(top) and len(body) > width + 1 and "V3" not in top
-    )
+    # Usual names settle it, unless they may be the nodes of a matrix, which begin its rows or run on to V3.
+    is_square = width > 3 and len(body) - 1 <= width and set(top[1:]) <= set(body.column(0).to_pylist())
+    is_named = names_ends(top, plain_only="V3" in top or len(body) <= width + 1) and not is_square
     if is_named or any(line.startswith(("% sym", "% asym", "% bip", "source target")) for line in comments):
         return "edge-list"
     fits = {"adjacency-list": False if header else fits_adjacency(rows)}
@@ -57,7 +56,8 @@ def _fitting(rows: Rows, comments: list[str], header: bool | None) -> str:
     if len(sure) == 1:
         logger.info("%s is read with --layout %s.", rows.source, sure[0])
         return sure[0]
-    if 1 < len(body) <= 3 and body.widths.min() > len(body) + 1 and not any(map(str.isalpha, "".join(top))):
+    is_flat = len(body) <= 3 and body.widths.min() > (3 if len(body) == 2 else 4)
+    if is_flat and not any(map(str.isalpha, "".join(top))):
         raise InputError(
             f"{rows.source} may have one edge a column; save it transposed, or give "
             "--layout edge-list, --layout two-mode or --layout adjacency-list"

@@ -66,11 +66,8 @@ def below_titles(rows: Rows) -> Rows:
             return rows[at:]
     start = int((rows.widths[:200] > 1).argmax())
     titles = rows[:start].column(0)
-    return (
-        rows[start:]
-        if start and is_word(titles).all() and not _occur(titles.to_pylist(), rows[start:])
-        else rows
-    )
+    are_titles = start and is_word(titles).all() and not _occur(titles.to_pylist(), rows[start:])
+    return rows[start:] if are_titles else rows
 
 
 def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[list[str] | None, Rows]:
@@ -79,11 +76,11 @@ def split_header(rows: Rows, comments: list[str], header: bool | None) -> tuple[
         return None, rows
     whole, rows = rows, below_titles(rows)
     first, below = rows.row(0), rows[1:]
-    if rows.separator == SPACES and first == counting(len(first)) and len(below) > 1 and len(first) > 1:  # noqa: SIM102
-        if (below.widths == len(first) + 1).all() and is_distinct(below.column(0)):
-            if header:
-                return ["", *first], below
-            raise _ask(rows, "are a cell short of the rows below, which may begin with pandas' index")
+    is_counted = rows.separator == SPACES and len(first) > 1 < len(below) and first == counting(len(first))
+    if is_counted and (below.widths == len(first) + 1).all() and is_distinct(below.column(0)):
+        if header:
+            return ["", *first], below
+        raise _ask(rows, "are a cell short of the rows below, which may begin with pandas' index")
     if lacks_corner(rows):
         return ["", *first], below
     if header or _is_header(rows, _without_copies(below, first)):
@@ -113,43 +110,48 @@ def _is_header(rows: Rows, below: Rows) -> bool:
     top = [below[:1000].column(position) for position in range(min(len(first), 8))]
     worded = is_word(pa.array(first[:8]))
     over_numbers = worded & [spells_number(cells).any() and not is_word(cells).any() for cells in top]
-    if over_numbers[2:].any() or (
+    has_index = (
         not first[0] and len(first) > 2 and (worded[1:3].all() or first[1:] == counting(len(first) - 1))
-    ):
-        return True  # pandas and R leave the column of row numbers unnamed
-    if first in (counting(len(first)), counting(len(first), 1)) and len(
-        below
-    ):  # as pandas numbers the columns
-        is_known = _occur([*first[:2], str(int(first[1]) + 1)], below)
-        if not is_known and any(is_word(cells).all() for cells in top[:2]):
-            return True
-        if not is_known and first[0] == "0" and len(below) > 2:
-            raise _ask(rows, "are on no other line")
-        if first[0] == "0" and rows.separator == "," and not _occur(["0"], below):
-            logger.info("%s is read as an edge; if it is pandas' header, give --header.", rows.where(0))
-        again = below[flags(pc.equal(below.column(0), "0"))].column(1)
-        if first[0] == "0" and len(below) >= 10 and pc.index(again, "1").as_py() >= 0:
-            # The edge stands below as well, in a list that has no other edge twice.
-            return is_distinct(
-                pc.binary_join_element_wise(below.column(0), below.column(1), pa.scalar("\n", again.type))
-            )
+    )
+    if over_numbers[2:].any() or has_index:  # pandas and R leave the column of row numbers unnamed
+        return True
+    if len(below) and first in (counting(len(first)), counting(len(first), 1)):
+        return _numbers_columns(rows, below)
     if not worded[:2].all() or not len(below) or first[0] == first[1]:
         return False
-    pattern = "^" + r"\d+".join(map(re.escape, re.split(r"\d+", first[0][:200]))) + "$"
-    is_of_series = re.search(r"\d", first[0]) and matches(pa.concat_arrays(top[:2]), pattern).any()
-    stem = first[0][:-1]
-    is_numbering = first[:2] in ([f"{stem}0", f"{stem}1"], [f"{stem}1", f"{stem}2"])
-    if (
-        is_of_series
-        and is_numbering
-        and (len(stem) > 1 or (len(below) >= 10 and not _occur(first[:1], below)))
-    ):
-        raise _ask(rows, "are usual names of columns, but look like the nodes")  # gene1,gene2 above gene7
-    if is_of_series or _occur(first[:2], below):
+    # One more of the labels' series is a node: n7 among n12 and n3, or a letter among letters.
+    labels, stem, parts = pa.concat_arrays(top[:2]), first[0][:-1], re.split(r"\d+", first[0][:200])
+    if len(parts) > 1 and matches(labels, "^" + r"\d+".join(map(re.escape, parts)) + "$").any():
+        is_numbering = first[:2] in ([f"{stem}0", f"{stem}1"], [f"{stem}1", f"{stem}2"])
+        if is_numbering and (len(stem) > 1 or (len(below) >= 10 and not _occur(first[:1], below))):
+            raise _ask(rows, "are usual names of columns, but look like the nodes")  # gene1,gene2 above gene7
+        return False
+    if (not stem and matches(labels, r"^\pL$").all()) or _occur(first[:2], below):
         return False
     if usual or names_ends(first) or over_numbers.any():
         return True
     raise _ask(rows, "are on no other line")
+
+
+def _numbers_columns(rows: Rows, below: Rows) -> bool:
+    """Whether a first row such as 0,1 is pandas' header. Very many lists begin with that edge, so it wins."""
+    tail, head = rows.row(0)[:2]
+    if not _occur([tail, head, str(int(head) + 1)], below):
+        if any(is_word(below[:1000].column(end)).all() for end in (0, 1)):
+            return True
+        if tail == "0" and len(below) > 2:
+            raise _ask(rows, "are on no other line")
+    if tail != "0":
+        return False
+    if rows.separator == "," and not _occur(["0"], below):
+        logger.info("%s is read as an edge; if it is pandas' header, give --header.", rows.where(0))
+    heads = below[flags(pc.equal(below.column(0), "0"))].column(1)
+    if len(below) < 10 or pc.index(heads, "1").as_py() < 0:
+        return False
+    # The edge stands below as well, in a list that has no other edge twice.
+    return is_distinct(
+        pc.binary_join_element_wise(below.column(0), below.column(1), pa.scalar(" ", heads.type))
+    )
 
 
 def counting(count: int, start: int = 0) -> list[str]:
@@ -183,15 +185,14 @@ def _ask(rows: Rows, why: str) -> InputError:
 def _is_size_line(rows: Rows) -> bool:
     """Whether the first row is "nodes edges", or "nodes nodes edges", and counts the rows after it."""
     *nodes, edges = rows.row(0)
-    if (
-        edges != str(len(rows) - 1)
-        or len(set(nodes)) != 1
-        or not nodes[0].isdecimal()
-        or len(nodes[0]) > 20
-        or len(rows) < 2
-    ):
+    if edges != str(len(rows) - 1) or len(set(nodes)) != 1 or not nodes[0].isdecimal() or len(rows) < 2:
         return False
     if len(nodes) == 2:
         return bool((rows.widths[1:] == 2).all())
     labels = set(pc.unique(pa.concat_arrays([rows[1:].column(0), rows[1:].column(1)])).to_pylist())
-    return len(nodes) == 1 and len(labels) == int(nodes[0]) < int(edges) - 1 and edges not in labels
+    return (
+        len(nodes) == 1
+        and str(len(labels)) == nodes[0]
+        and len(labels) < len(rows) - 2
+        and edges not in labels
+    )

@@ -77,7 +77,9 @@ def grid_of(rows: Rows, header: bool | None) -> Grid:
     down = body.column(0).to_pylist()
     # Under a header, numbers are labels unless they complete a square and look like its entries.
     may_be_entries = width == len(body) and down not in (counting(width), counting(width, 1))
-    has_zeros = [matches(body.column(at), r"^(0(\.0*)?|NA|)$").any() for at in (0, 1, 2)]
+    has_zeros = [
+        matches(_as_numbers(body.column(at)), r"^(0(\.0*)?|NA|)$").any() for at in range(min(width, 12))
+    ]
     is_numbered = header and not (may_be_entries and (has_zeros[0] or not any(has_zeros)))
     has_corner = header and (not top[0] or is_short)
     labelled = bool(

@@ -65,6 +65,13 @@ def test_a_matrix_keeps_its_weights_and_direction(tmp_path, ending):
     assert arcs(network) == {("a", "b"): 2.5, ("b", "a"): 1, ("b", "c"): 4, ("c", "a"): 7}
 
 
+def test_the_nodes_of_a_matrix_may_be_called_from_and_to(saved):
+    assert pairs(read_network(saved(",from,to,by\nfrom,0,0,1\nto,0,0,1\nby,1,1,0\n"))) == {
+        ("by", "from"),
+        ("by", "to"),
+    }
+
+
 def test_rows_and_columns_of_a_two_mode_matrix_are_different_nodes(saved):
     frame = pd.DataFrame([[1, 0, 1], [0, 0, 1]], index=["ann", "bob"], columns=["x", "y", "z"])
     for network in (read_network(saved(frame.to_csv())), as_network(frame)):
