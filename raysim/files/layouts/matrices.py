@@ -44,6 +44,7 @@ class Grid:
         shared = len(set(down or ()) & set(across or ()))
         if height == width > 1 and (shared == width or not (down and across)):
             is_plain = width > 2 and (binary or hollow or width >= 2 * _WIDE)
+            is_plain = is_plain and bool(down or across or not self.has_blanks)
             if is_plain or (shared and (worded or width >= _WIDE)):
                 return {"matrix": True}
         first = np.count_nonzero(self.columns < 2)
@@ -56,7 +57,12 @@ class Grid:
             or ((worded or width > _WIDE) and down and across and is_sparse)
         ):
             return {"two-mode": True}
-        if binary or is_sparse or width > _WIDE - (height == width) or (worded and across):
+        if (
+            binary
+            or is_sparse
+            or width > _WIDE - (height == width)
+            or (down and across and (worded or width > 3))
+        ):
             return {"matrix": None, "two-mode": None} if shared or height == width else {"two-mode": None}
         return {}
 
