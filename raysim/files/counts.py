@@ -23,8 +23,8 @@ from raysim.files.times import read_times
 logger = logging.getLogger(__name__)
 
 COUNTS = ("cases", "count", "newcases", "confirmed", "totalcases", "cumulativecases", "incidence")
-_DATES = ("date", "time", "day", "week", "datereported")
-_A_TIME = r"^\d+(\.\d+)?$|^(\d+|[A-Za-z]{3,9})[ ./-]+\w+[ ,./-]+\d\d"
+_DATES = ("date", "time", "t", "day", "week", "datereported")
+_A_DATE = r"^(\d+|[A-Za-z]{3,9})[ ./-]+\w+[ ,./-]+\d\d"
 
 
 class Counts(NamedTuple):
@@ -56,7 +56,7 @@ def read_counts(
     if not (counts := counts_in(table, network, list(map(table.position, names)))):
         raise InputError(
             f"{table.source} is no table of cases by place and date; give --count-columns place,date,cases "
-            "by their names, or a table with a column for each date or for each place"
+            "by their names; in a wide table, call the first column node or date, whichever it holds"
         )
     return first_arrivals(counts, network, date_order=date_order, skip_unknown=skip_unknown)
 
@@ -68,7 +68,7 @@ def counts_in(table: Table, network: Network, given: Sequence[int] = ()) -> Coun
     header = Column("a column's name", pa.array(table.names, pa.large_string()), np.zeros(len(keys), int), "")
     dated = [keys.index(name) for name in _DATES if name in keys]
     counted = [keys.index(name) for name in COUNTS if name in keys]
-    across = np.flatnonzero(matches(header.cells, _A_TIME))
+    across = np.flatnonzero(matches(header.cells, rf"^\d+(\.\d+)?$|{_A_DATE}"))
 
     def place_among(positions: Sequence[int]) -> int | None:
         known = {
@@ -87,14 +87,14 @@ def counts_in(table: Table, network: Network, given: Sequence[int] = ()) -> Coun
             table.column_at(place), table.column_at(date), rows, rows, table.column_at(count).numbers()
         )
     side = given[0] if given else dated[0] if dated else 0
-    is_by_date = side in dated or matches(table.cells(side), _A_TIME.partition("|")[2]).all()
+    others = [at for at, key in enumerate(keys) if key and at not in (side, *dated)]
+    named = sum(label_key(table.names[at]) in nodes for at in others)
+    has_places_across = 2 * named > min(len(others), len(nodes))
+    is_by_date = side in dated or len(across) < 2 or matches(table.cells(side), _A_DATE).all()
     if is_by_date:
-        across = np.flatnonzero([bool(key) and at not in (side, *dated) for at, key in enumerate(keys)])
-        found = (
-            side
-            if 2 * sum(label_key(table.names[at]) in nodes for at in across) > min(len(across), len(nodes))
-            else None
-        )
+        across, found = np.array(others, int), side if has_places_across else None
+    elif has_places_across and not keys[side]:  # numbers on both sides, and no name to tell which are places
+        return None
     else:
         found = side if given else place_among(np.setdiff1d(range(len(keys)), across).tolist())
     if found is None or len(across) < 2 or len(given) > 1:

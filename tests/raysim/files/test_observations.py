@@ -116,5 +116,13 @@ def test_counts_under_other_names_are_read_with_the_option_that_is_named(file):
     assert dict(read_counts(path, NETWORK, columns="where,when,ill")) == {"AA": 5, "NA": 4}
 
 
+def test_days_and_places_that_are_both_numbers_need_a_name_in_the_corner(file):
+    network, rows = as_network(nx.path_graph(3)), "0,1,2\n0,0,1,1\n1,0,1,1\n2,1,1,1\n"
+    assert dict(read_counts(file("day," + rows), network)) == {0: 2, 1: 0, 2: 0}
+    assert dict(read_counts(file("node," + rows), network)) == {0: 1, 1: 1, 2: 0}
+    with pytest.raises(InputError, match="no table of cases"):
+        read_counts(file("," + rows), network)
+
+
 def test_a_count_of_no_cases_is_no_arrival(file):
     np.testing.assert_equal(dict(either(file("node,time,cases\nAA,3,1\nNA,4,0\n"))), {"AA": 3, "NA": np.nan})
