@@ -19,6 +19,7 @@ from raysim.files.tables import Table
 logger = logging.getLogger(__name__)
 
 LAYOUTS = ("edge-list", "line-list", "matrix", "two-mode", "adjacency-list")
+_USUAL = ("edge-list", "two-mode")  # which nearly any table can be read as
 
 
 def read_rows(contents: Contents, options: Options) -> Listing:
@@ -63,7 +64,7 @@ def _fitting(rows: Rows, comments: list[str], header: bool | None) -> str:
             "--layout edge-list, --layout two-mode or --layout adjacency-list"
         )
     if sure or possible:
-        choices = " or ".join(f"--layout {name}" for name in [*sure, *possible, "edge-list"])
+        choices = " or ".join(f"--layout {name}" for name in dict.fromkeys([*sure, *possible, *_USUAL]))
         raise InputError(f"{rows.source} could be read in several ways; give {choices} (in Python, layout=)")
     return "edge-list"
 

@@ -106,7 +106,8 @@ def _check_line_list(columns: list[Column], absent: list[np.ndarray], options: O
     ):
         columns[side].refuse(
             absent[side],
-            "; give each row the two ends of an edge, or --layout line-list to keep the other as a node",
+            "; give each row the two ends of an edge, or --layout line-list to keep the other as a node; "
+            "for a matrix, --layout matrix or --layout two-mode",
         )
 
 
