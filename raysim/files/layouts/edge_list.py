@@ -95,7 +95,7 @@ def declared_direction(table: Table, comments: list[str]) -> np.ndarray | bool |
 
 def _check_line_list(columns: list[Column], absent: list[np.ndarray], options: Options) -> None:
     """In a line list each case has one row, and its infector is named as such or is mostly a case too."""
-    columns[0].refuse(absent[0] & absent[1], "; name the row's nodes, or remove it")
+    columns[0].refuse(absent[0] & absent[1], "; name the row's nodes or remove it, or give --layout two-mode")
     side = int(absent[1].any())
     infectors, cases = columns[side].cells.filter(~absent[side]), columns[1 - side].cells
     positions = numbered(infectors, cases)[1]
