@@ -113,6 +113,8 @@ def first_arrivals(
     """A place whose counts are all missing was not watched."""
     places, dates = counts.places, counts.dates
     dates.refuse(dates.missing, "; give each count its date")
+    if np.isnan(counts.cases).all():
+        raise InputError("the table of cases has no counts; fill them in")
     times = read_times([dates], date_order=date_order)
     when = np.where(counts.cases > 0, times.values[counts.date, 0], np.inf)
     entries = pd.DataFrame({"when": when, "key": np.array(list(map(label_key, places.text())))[counts.place]})

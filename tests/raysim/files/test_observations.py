@@ -78,6 +78,7 @@ def test_tables_of_nodes(file, caplog):
         ("node,state,time\nAA,I,3\nNA,S,\n", "line 3: time is empty; give the time of every test"),
         ("node,status\nAA,I\n", r"no column 'time' or 'state' \(did you mean 'status'"),
         ("node,time\nAA,6..3\n", "line 2: time is '6..3'; give an interval's first end"),
+        ("place,date,cases\nAA,1\n", "has no counts"),
         ("node,time\nAA,3..\n", "line 2: time is '3..'"),
         ("node,time\nAA,>3\nNA,4\n", "line 2: time is '>3'"),
         ("node,time\nAA,3\nAA,<3\n", "gives another time"),
