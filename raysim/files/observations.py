@@ -1,4 +1,4 @@
-"""A table that may hold arrival times or a snapshot."""
+"""A table that may hold arrival times, counts of cases or a snapshot."""
 
 import logging
 import os
@@ -12,8 +12,11 @@ from estimators.graph.network import Network
 from estimators.observe.arrivals import Arrivals
 from estimators.observe.snapshot import Snapshot
 from raysim.files.arrivals import arrivals_in, read_arrivals
+from raysim.files.cells import is_distinct, matches
+from raysim.files.contents import Contents, read_contents
+from raysim.files.counts import COUNTS, Counts, counts_in, first_arrivals, read_counts
 from raysim.files.snapshots import read_snapshot, snapshot_in, states_in
-from raysim.files.tables import Table, read_table
+from raysim.files.tables import NoSuchColumnError, Table, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -25,16 +28,21 @@ def read_observation(
     arrival_columns: str | None,
     snapshot_columns: str | None,
     of_snapshot: Mapping[str, Any],
+    count_columns: str | None = None,
+    encoding: str | None = None,
     **reading: Any,
 ) -> Arrivals | Snapshot:
     """The columns that are named, or else the table's own, tell which. `of_snapshot` is for a `Snapshot`."""
-    if arrival_columns and snapshot_columns:
-        raise InputError("--arrival-columns and --snapshot-columns read the table in two ways; keep one")
+    if sum(map(bool, (arrival_columns, snapshot_columns, count_columns))) > 1:
+        raise InputError("--arrival-columns, --snapshot-columns and --count-columns clash; keep one")
+    named = {"columns": arrival_columns or snapshot_columns or count_columns, "encoding": encoding, **reading}
     if snapshot_columns:
-        return read_snapshot(path, network, columns=snapshot_columns, **reading, **of_snapshot)
-    if arrival_columns:
-        arrivals = read_arrivals(path, network, columns=arrival_columns, **reading)
-    elif _holds_states(table := read_table(path, ["node"], one_of=["time", "state"])):
+        return read_snapshot(path, network, **named, **of_snapshot)
+    if named["columns"]:
+        arrivals = (read_arrivals if arrival_columns else read_counts)(path, network, **named)
+    elif isinstance(table := _table_or_counts(read_contents(path, encoding), network), Counts):
+        arrivals = first_arrivals(table, network, **reading)
+    elif _holds_states(table):
         if table.has("time"):
             logger.info(
                 "%s has states, so its times are those of tests; if they are arrivals, give "
@@ -50,6 +58,25 @@ def read_observation(
             "leave it out, or give a table with the columns node and state"
         )
     return arrivals
+
+
+def _table_or_counts(contents: Contents, network: Network) -> Table | Counts:
+    try:
+        table = read_table(contents, ["node"], one_of=["time", "state"])
+    except NoSuchColumnError as error:
+        if counts := counts_in(read_table(contents, []), network):
+            return counts
+        raise InputError(
+            f"{error}; name its columns with --arrival-columns, --snapshot-columns or --count-columns"
+        ) from None
+    return (counts_in(table, network) if _holds_counts(table) and not _holds_states(table) else None) or table
+
+
+def _holds_counts(table: Table) -> bool:
+    """With one row for each node and no count of 0, the times are arrivals, whatever else is counted."""
+    counted = [table.column(name) for name in COUNTS if table.has(name)]
+    has_zero = any(matches(column.cells, r"^0(\.0)?$").any() for column in counted[:1])
+    return has_zero or (bool(counted) and not is_distinct(table.column("node").cells))
 
 
 def _holds_states(table: Table) -> bool:
