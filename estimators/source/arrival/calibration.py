@@ -23,7 +23,7 @@ from estimators.source.arrival.second import Pair, pairs_of
 from estimators.source.arrival.setting import Setting
 from estimators.source.observations import FEWEST_SIMULATIONS
 
-_TRIALS, _WORK = 400, 10**9
+_TRIALS, _WORK = 400, 25 * 10**7
 """Trials are 400, or as many as stay within the work, in nodes × reports × steps; but no fewer than 100."""
 _MOST_NODE_STEPS = 8 * 10**6
 """Past so many nodes × steps, even the fewest would take minutes."""
