@@ -2,7 +2,7 @@
 
 python -m benchmarks.arrival_faults [--network BA] [--outbreaks 500] [--data FOLDER] [CASE ...]
 
-None of these networks, seeds or sizes of faults was used to set the locator's constants.
+docs/arrival.md says which of the locator's constants were set with these cases in view.
 """
 
 import argparse
