@@ -7,6 +7,7 @@ import numpy as np
 
 from estimators.lanes import SINGLE_LANES
 from estimators.source.arrival.clocks import BETAS, TELLING_REPORTS
+from estimators.source.arrival.explanations import MOST_WRONG
 from estimators.source.arrival.pooling import Fit, Rough
 from estimators.source.arrival.readings import Request, log_sum, read
 from estimators.source.arrival.score import fit_all, fits_of, levelled, setting_of
@@ -67,6 +68,8 @@ def refined(setting: Setting, times: np.ndarray, earliest: np.ndarray, beta: flo
     if (model := _searched(search, setting, fit, seen.offset, beta)) is None:
         return fit
     rough, is_wrong = fit.scores, _doubts(search, model) > 0.5
+    if np.count_nonzero(is_wrong) > MOST_WRONG:  # not stray dates, but a misfit such as a second front
+        return fit
     if (is_wrong != (seen.times == -np.inf)).any() and np.count_nonzero(~is_wrong & ~np.isnan(times)) > 2:
         without = [np.where(is_wrong, -np.inf, ends)[None] for ends in (times, earliest)]
         (again,) = fit_all(setting, without[0], beta, without[1])

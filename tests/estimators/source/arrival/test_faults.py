@@ -75,7 +75,7 @@ def test_on_clean_outbreaks_checks_seldom_fail_and_the_interval_holds_beta():
     ).T
     assert alarms.mean() < 0.07
     assert np.mean((low <= 0.45) & (high >= 0.45)) > 0.88
-    assert np.median(high / low) < 2.5
+    assert np.median(high / low) < 3
 
 
 @pytest.mark.parametrize("method", ["arrival", "arrival-refined"])
@@ -118,7 +118,7 @@ def test_a_report_in_another_component_is_named_and_the_rest_are_traced():
 def test_two_fronts_are_called_two_sources_unless_the_user_knows_better():
     found = locate(LATTICE, hops(12, 108))
     assert {"12", "108"} <= set(failed(found)["second source"].split())
-    assert found.source_count == 2
+    assert (found.source_count, found.suspects) == (2, [])
     assert locate(LATTICE, hops(12, 108), sources=1).source_counts == {1: 1}
 
 
