@@ -65,17 +65,6 @@ def rumour(beta: float, alpha: float = 0.0, gamma: float = 0.0) -> Spread:
     return spread
 
 
-def delayed(delays: Callable[[np.random.Generator, int], np.ndarray]) -> Spread:
-    """Every edge takes a time drawn from `delays`, and the rumour takes the quickest path."""
-
-    def spread(matrix: csr_array, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        lengths = matrix.copy()
-        lengths.data = delays(rng, matrix.nnz).astype(float)
-        return dijkstra(lengths, indices=sources, min_only=True)
-
-    return spread
-
-
 def seir_onsets(rate: float, latent: float, infectious: float, shape: float = 1.0) -> Spread:
     """When each node becomes infectious. The latent period has a gamma law; other times are exponential."""
 
@@ -102,14 +91,6 @@ def lags(mean: float) -> Fault:
     return lambda times, rng: times + rng.geometric(1 / (1 + mean), len(times)) - 1
 
 
-def noise(deviation: float, *, rounded: bool = False) -> Fault:
-    def fault(times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        times = times + rng.normal(0, deviation, len(times))
-        return np.rint(times) if rounded else times
-
-    return fault
-
-
 def late_start(share: float) -> Fault:
     """The series begins when this share of the observers has been reached."""
     return lambda times, _rng: np.maximum(
@@ -129,7 +110,3 @@ def until_report(number: int, *, equal: bool = False) -> Fault:
         return np.where(times <= end, end if equal else times, np.inf)
 
     return fault
-
-
-def rounded_down(steps: int) -> Fault:
-    return lambda times, rng: np.floor(times / steps + rng.random()) * steps

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -69,3 +69,11 @@ def _call(
 ) -> str:
     items = [*map(name, arguments), *(f"{key}={name(item)}" for key, item in keywords.items())]
     return f"{function}({', '.join(items)})"
+
+
+def listed(names: Collection[str], most: int = 4) -> str:
+    """As in "a, b and c", or "a, b, c and 7 more"."""
+    *first, last = (
+        names if len(names) <= most else [*list(names)[: most - 1], f"{len(names) - most + 1:,} more"]
+    )
+    return f"{', '.join(first)} and {last}" if first else last

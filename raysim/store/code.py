@@ -63,11 +63,3 @@ def changed_names(
         name for name in {**then, **current} if then.get(name) != current.get(name) and name not in ignored
     ]
     return [name for name in differing if name in then and name in current] or differing
-
-
-def listed(names: Collection[str], most: int = 4) -> str:
-    """As in "a, b and c", or "a, b, c and 7 more"."""
-    *first, last = (
-        names if len(names) <= most else [*list(names)[: most - 1], f"{len(names) - most + 1:,} more"]
-    )
-    return f"{', '.join(first)} and {last}" if first else last

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from estimators.errors import InputError
+from estimators.names import listed
 from raysim.store.agreement import differences
-from raysim.store.code import EXPERIMENT, FORMAT_1, changed_names, listed
+from raysim.store.code import EXPERIMENT, FORMAT_1, changed_names
 from raysim.store.columns import ERROR, POINT, are_alike, describe_point, described, point_id
 from raysim.store.coverage import Block, Coverage
 from raysim.store.folder import Folder

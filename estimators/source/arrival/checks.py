@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.names import listed
 from estimators.source.answer import Check
 from estimators.source.arrival.calibration import Calibrated
 from estimators.source.arrival.pooling import Fit
@@ -21,7 +22,6 @@ DECISIVE_LEVEL, _LEFT_OUT = 0.96, 3
 """A report decides the answer if the best node is outside this set without it. The earliest few are tried."""
 _FEWEST_REPORTS = 4
 """With fewer, every one is needed."""
-_NAMED = 3
 
 
 class Answer(NamedTuple):
@@ -36,10 +36,7 @@ class Answer(NamedTuple):
         return self.nodes(self.setting.observers[list(places)])
 
     def nodes(self, nodes: Iterable[int]) -> str:
-        *first, last = (str(label) for label in self.setting.network.labels[list(nodes)].tolist())
-        if len(first) >= _NAMED:
-            first, last = first[:_NAMED], f"{len(first) + 1 - _NAMED:,} more" if first[_NAMED:] else last
-        return f"{', '.join(first)} and {last}" if first else last
+        return listed([str(label) for label in self.setting.network.labels[list(nodes)].tolist()])
 
 
 def check_dates(answer: Answer) -> Check:
@@ -88,7 +85,7 @@ def check_influence(answer: Answer) -> Check:
     setting, seen, best = answer.setting, answer.fit.seen, int(answer.fit.scores.argmax())
     if len(seen.rising) < _FEWEST_REPORTS:
         return Check("influence", True, "There are too few reports to leave one out.")
-    places = np.argsort(np.where(seen.times < 0, np.nan, seen.times), kind="stable")[:_LEFT_OUT]
+    places = np.argsort(seen.kept, kind="stable")[:_LEFT_OUT]
     times, earliest = (np.tile(ends, (len(places), 1)) for ends in (seen.times, seen.earliest))
     times[range(len(places)), places] = earliest[range(len(places)), places] = -np.inf
     for place, without in zip(places, fit_all(setting, times, answer.beta, earliest), strict=True):

@@ -67,8 +67,7 @@ class Clock(NamedTuple):
 
 def clocks_for(setting: Setting, seen: Explanation, beta: float) -> list[Clock]:
     """The clocks that these times allow, the exact one first. None does if the network is too long."""
-    width = width_of(seen.rising[None], seen.pile, len(seen.rising))
-    clocks = (_exact_clock(setting, seen, width, beta), _loose_clock(setting, seen, width))
+    clocks = (_exact_clock(setting, seen, beta), _loose_clock(setting, seen))
     limit = min(MAX_STEPS, _MAX_EDGE_STEPS / max(setting.network.edges, 1))
     return [clock for clock in clocks if clock and clock.steps <= limit]
 
@@ -92,6 +91,15 @@ def _are_whole(times: np.ndarray, unit: float) -> bool:
     return not (np.abs(times / unit - np.rint(times / unit)) > _WHOLE).any()
 
 
+def beta_by_width(setting: Setting, seen: Explanation, unit: float) -> float:
+    """The β whose outbreaks are as wide as this one, in steps of `unit`. A pile alone has no width."""
+    pile, reports = seen.pile, len(seen.rising)
+    width = width_of(seen.rising[None], pile, reports)
+    if pile and not width:
+        return LOOSE_BETA
+    return matching_beta(lambda beta: width_of(setting.pace(beta).times, pile, reports), width / unit, BETAS)
+
+
 def _horizon(pace: Pace) -> int:
     return _HORIZON_DURATIONS * pace.duration + _HORIZON_STEPS
 
@@ -101,7 +109,7 @@ def _lead(pace: Pace, seen: Explanation) -> int:
     return pace.lead + (round(pace.means[seen.pile - 1] - pace.means[0]) if seen.pile else 0)
 
 
-def _exact_clock(setting: Setting, seen: Explanation, width: float, beta: float) -> Clock | None:
+def _exact_clock(setting: Setting, seen: Explanation, beta: float) -> Clock | None:
     """By the given β and step if the times allow them, or else by the times' own unit and width."""
     reports = len(seen.rising)
     late = seen.rising[reports - reports // 10 - 1]
@@ -112,19 +120,15 @@ def _exact_clock(setting: Setting, seen: Explanation, width: float, beta: float)
     if pace is None or not is_given:
         if not (unit := lattice_unit(seen.rising)):
             return None
-        matching = LOOSE_BETA
-        if width or not seen.pile:
-            matching = matching_beta(
-                lambda beta: width_of(setting.pace(beta).times, seen.pile, reports), width / unit, BETAS
-            )
+        matching = beta_by_width(setting, seen, unit)
         pace = setting.pace(min(BETAS, key=lambda choice: abs(math.log(choice / matching))))
         if late / unit > _horizon(pace):
             return None
     return Clock(pace, 0, unit, _lead(pace, seen), is_given)
 
 
-def _loose_clock(setting: Setting, seen: Explanation, width: float) -> Clock | None:
-    if not width:
+def _loose_clock(setting: Setting, seen: Explanation) -> Clock | None:
+    if not (width := width_of(seen.rising[None], seen.pile, len(seen.rising))):
         return None
     pace, reports = setting.pace(LOOSE_BETA), len(seen.rising)
     variance = width_of(pace.times, seen.pile, reports) ** 2 + BLUR / 4 * (1 - seen.pile / (reports + 1))

@@ -41,6 +41,11 @@ class Explanation(NamedTuple):
     is_late: bool
     """Whether those were given as exact, and the series is taken to have begun late."""
 
+    @property
+    def kept(self) -> np.ndarray:
+        """The times, with NaN for a wrong report as for none."""
+        return np.where(self.times < 0, np.nan, self.times)
+
 
 def explanations_of(times: np.ndarray, earliest: np.ndarray) -> list[Explanation]:
     """Those worth scoring, with the fewest wrong reports first. A report at -inf is left out of all."""

@@ -29,7 +29,7 @@ def read_line(setting: Setting, seen: Explanation, beta: float) -> Reading:
     kept = seen.times >= 0
     observers, times = setting.observers[kept], seen.times[kept]
     if setting.contacts is None:
-        correlations = hop_correlations(setting, np.where(kept, seen.times, np.nan)[None])[0]
+        correlations = hop_correlations(setting, seen.kept[None])[0]
     else:
         line = Correlation(setting.network.nodes, times)
         for first in range(0, len(times), _BLOCK):

@@ -140,7 +140,7 @@ class _Tally:
         self._gap = int(min(np.rint(seen.gap / request.clock.unit), request.clock.lead))
         self._doubted_hazards: np.ndarray | None = None
         has_line = request.wants_line and lanes is None
-        self._line = Correlation(nodes, np.where(seen.times < 0, np.nan, seen.times)) if has_line else None
+        self._line = Correlation(nodes, seen.kept) if has_line else None
 
     def add_tile(self, table: Table, begin: int) -> None:
         request = self._request

@@ -6,14 +6,13 @@ from collections import defaultdict
 import numpy as np
 
 from estimators.lanes import SINGLE_LANES
-from estimators.source.arrival.clocks import BETAS, TELLING_REPORTS
+from estimators.source.arrival.clocks import TELLING_REPORTS, beta_by_width
 from estimators.source.arrival.explanations import MOST_WRONG
 from estimators.source.arrival.pooling import Fit, Rough
 from estimators.source.arrival.readings import Request, log_sum, read
 from estimators.source.arrival.score import fit_all, fits_of, levelled, setting_of
 from estimators.source.arrival.search import Model, Search
 from estimators.source.arrival.setting import Setting
-from estimators.source.arrival.widths import matching_beta, width_of
 from estimators.source.observations import Observations, Scores
 
 CANDIDATES, _LEADERS = 26, 5
@@ -31,7 +30,7 @@ _JITTERS = (0.01, 0.2)
 _BETA_FACTOR, _MOST_MOVES = 1.2, 3
 _BETA_ODDS, _EXACT_ODDS = (1.5, 3.0), 3.0
 """Log-odds for the β that the width suggests or that was given, and for exact times."""
-_FEWEST_RUNS, _RUNS_TO_CHOOSE, _WIDENINGS = 2, 8, 1
+_FEWEST_RUNS, _RUNS_TO_CHOOSE = 2, 8
 """With fewer affordable runs than these, nothing is refined, or the model is not chosen."""
 _HOPELESS = math.log(1e-6)
 """A candidate with so low a probability is left as it is."""
@@ -97,7 +96,7 @@ def _searched(search: Search, setting: Setting, fit: Fit, origin: float, beta: f
         for node, start in zip(best.tolist(), starts, strict=True)
         for shift in (0, 1, -1)
     ]
-    beta = beta if fit.clock.given else _beta_by_width(setting, fit)
+    beta = beta if fit.clock.given else beta_by_width(setting, fit.seen, fit.clock.unit)
     model = Model(beta, _JITTERS[0])
     _try_around(search, model, pairs)
     found = search.found[model]
@@ -107,14 +106,6 @@ def _searched(search: Search, setting: Setting, fit: Fit, origin: float, beta: f
         model = _likeliest_model(search, list(dict.fromkeys(leaders)), beta, fit.clock.given)
         _try_around(search, model, pairs)
     return model if search.evidence(model) > -math.inf else None
-
-
-def _beta_by_width(setting: Setting, fit: Fit) -> float:
-    assert fit.clock
-    pile, reports = fit.seen.pile, len(fit.seen.rising)
-    if not (width := width_of(fit.seen.rising[None], pile, reports) / fit.clock.unit):
-        return fit.clock.pace.beta
-    return matching_beta(lambda beta: width_of(setting.pace(beta).times, pile, reports), width, BETAS)
 
 
 def _likeliest_model(search: Search, pairs: Pairs, beta: float, is_given: bool) -> Model:
@@ -140,12 +131,11 @@ def _try_around(search: Search, model: Model, pairs: Pairs) -> None:
     """These pairs, and then the starts next to the likeliest ones."""
     search.try_pairs(model, pairs)
     found = search.found[model]
-    for _ in range(_WIDENINGS):
-        peaks: dict[int, int] = {}
-        for node, start in sorted(found, key=lambda pair: -found[pair].log):
-            peaks.setdefault(node, start)
-        beside = [(node, start + shift) for node, start in peaks.items() for shift in (1, -1)]
-        search.try_pairs(model, [pair for pair in beside if pair not in found][:SINGLE_LANES])
+    peaks: dict[int, int] = {}
+    for node, start in sorted(found, key=lambda pair: -found[pair].log):
+        peaks.setdefault(node, start)
+    beside = [(node, start + shift) for node, start in peaks.items() for shift in (1, -1)]
+    search.try_pairs(model, [pair for pair in beside if pair not in found][:SINGLE_LANES])
 
 
 def _doubts(search: Search, model: Model) -> np.ndarray:

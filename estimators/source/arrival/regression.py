@@ -49,8 +49,8 @@ def hop_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:
 
 
 def flow_correlations(setting: Setting, times: np.ndarray) -> np.ndarray:
-    """Of one outbreak's times with each node's effective distances. Times below 0 are left out."""
-    line = Correlation(setting.network.nodes, np.where(times < 0, np.nan, times))
+    """Of one outbreak's times with each node's effective distances."""
+    line = Correlation(setting.network.nodes, times)
     line.add(slice(None), setting.effective_distances)
     return line.values()
 

@@ -96,14 +96,17 @@ def _read_next(setting: Setting, accounts: Sequence[Account]) -> None:
     """Under the loose clock, the score is part likelihood and part line."""
     clocks = [account.clocks[len(account.readings)] for account in accounts]
     requests = [
-        Request(one.seen, clock, wants_line=clock.blur > 0)
+        Request(one.seen, clock, wants_line=clock.blur > 0 and not one.has_flows)
         for one, clock in zip(accounts, clocks, strict=True)
     ]
-    loose = np.array([request.seen.times for request in requests if request.wants_line])
-    by_hops = iter(hop_correlations(setting, np.where(loose < 0, np.nan, loose)) if len(loose) else ())
+    loose = np.array([request.seen.kept for request in requests if request.wants_line])
+    by_hops = iter(hop_correlations(setting, loose) if len(loose) else ())
     for account, request, reading in zip(accounts, requests, read(setting, requests), strict=True):
-        if request.wants_line:
-            correlations = _correlations(setting, account, next(by_hops), reading.correlations)
+        if request.clock.blur:
+            if account.has_flows:
+                correlations = flow_correlations(setting, account.seen.kept)
+            else:
+                correlations = _correlations(setting, next(by_hops), reading.correlations)
             line = line_score(correlations, len(account.seen.rising), misfit=1e-3)
             prior = log_prior(setting, account.seen)
             reading.scores[:] = LOOSE_WEIGHT * reading.scores + (1 - LOOSE_WEIGHT) * prior + line
@@ -111,19 +114,15 @@ def _read_next(setting: Setting, accounts: Sequence[Account]) -> None:
         account.readings.append(reading)
 
 
-def _correlations(
-    setting: Setting, account: Account, hops: np.ndarray, means: np.ndarray | None
-) -> np.ndarray:
+def _correlations(setting: Setting, hops: np.ndarray, means: np.ndarray | None) -> np.ndarray:
     """Hops suit delays that are nearly constant, and mean arrival times those that vary, so both count."""
-    if account.has_flows:
-        return flow_correlations(setting, account.seen.times)
     if means is None:
         return hops
     return means if setting.contacts is not None else np.where(hops > -np.inf, (hops + means) / 2, means)
 
 
 def _penalize_missing_paths(setting: Setting, fits: list[Fit]) -> None:
-    times = np.array([np.where(fit.seen.times < 0, np.nan, fit.seen.times) for fit in fits])
+    times = np.array([fit.seen.kept for fit in fits])
     unreachable = Observations(network=setting.network, observers=setting.observers, times=times).unreachable
     assert unreachable is not None
     for fit, counts in zip(fits, unreachable, strict=True):

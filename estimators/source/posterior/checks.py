@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from estimators.graph.distances import hops_from
+from estimators.names import listed
 from estimators.observe.snapshot import EXPOSED, INFECTIOUS, RECOVERED
 from estimators.source.answer import Check
 from estimators.source.posterior.answer import Answer
@@ -16,7 +17,6 @@ from estimators.source.posterior.sampler.sweeps import IMPORTED, MISDATED, SOURC
 _LIKELY, _ALL_BUT_SURE = 0.5, 0.9
 """The chance from which a fault is reported. It is the second without convergence, as chains that stick make
 up for it with further sources."""
-_NAMED = 3
 _SET, _LEFT_IN_SET = 0.8, 0.05
 """One observation decides an answer if, without it, the set at the first level holds less than the second."""
 _SHARP = 0.2
@@ -134,7 +134,4 @@ def _bar(answer: Answer) -> float:
 
 
 def _named(answer: Answer, nodes: np.ndarray) -> str:
-    *first, last = map(str, answer.problem.network.labels[nodes[: _NAMED + 1]])
-    if len(nodes) > _NAMED + 1:
-        last = f"{len(nodes) - _NAMED:,} more"
-    return f"nodes {', '.join(first)} and {last}" if first else f"node {last}"
+    return f"node{'s' * (len(nodes) > 1)} {listed(list(map(str, answer.problem.network.labels[nodes])))}"

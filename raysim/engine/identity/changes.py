@@ -3,19 +3,11 @@
 import shlex
 from collections.abc import Sequence, Set
 
+from estimators.names import listed
 from raysim.engine.definition.reading import MODULE, Reading
 from raysim.engine.fingerprints.files import file_hash
 from raysim.store.agreement import Difference
-from raysim.store.code import (
-    EXPERIMENT,
-    FIRST_VERSION,
-    FORMAT_1,
-    Code,
-    changed_names,
-    is_hash,
-    listed,
-    split_key,
-)
+from raysim.store.code import EXPERIMENT, FIRST_VERSION, FORMAT_1, Code, changed_names, is_hash, split_key
 from raysim.store.columns import ERROR, describe_point
 from raysim.store.manifest import package_versions
 from raysim.store.parts import Parts

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 from estimators.errors import InputError
+from estimators.names import listed
 from raysim.engine.fingerprints.clocks import is_clock_reading
 from raysim.engine.identity.remaking import Making, Remaker, patience_for
 from raysim.engine.identity.sampling import Trial
 from raysim.store.agreement import Difference, differences
-from raysim.store.code import listed
 from raysim.store.columns import ERROR
 from raysim.store.coverage import Block, blocks_of_rows
 from raysim.store.manifest import Manifest

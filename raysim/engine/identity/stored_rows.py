@@ -9,6 +9,7 @@ from contextlib import closing
 import numpy as np
 
 from estimators.errors import InputError
+from estimators.names import listed
 from raysim.cluster.session import Session
 from raysim.engine.definition.reading import Reading
 from raysim.engine.identity.alignment import with_stored_points
@@ -18,7 +19,6 @@ from raysim.engine.identity.repeatability import note_unrepeatable, unrepeatable
 from raysim.engine.identity.sampling import QUICK, Effort, Sampler, Trial
 from raysim.engine.identity.scratch import note_scratch
 from raysim.engine.work.job import Job
-from raysim.store.code import listed
 from raysim.store.columns import ERROR
 from raysim.store.coverage import Block, blocks_of
 from raysim.store.parts import Parts

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from estimators.errors import InputError, check_choice, check_integer
+from estimators.names import listed
 from raysim.analysis.selection import matches
 from raysim.analysis.view import ResultsView
 from raysim.engine.definition.points import Points
@@ -19,7 +20,7 @@ from raysim.engine.identity.alignment import as_in_folder
 from raysim.engine.identity.matching import as_stored
 from raysim.engine.work.shards import replayed
 from raysim.store.agreement import Difference, are_same
-from raysim.store.code import EXPERIMENT, changed_names, listed
+from raysim.store.code import EXPERIMENT, changed_names
 from raysim.store.columns import DATE, REALIZATION, is_plain
 from raysim.store.coverage import Block
 from raysim.store.manifest import Manifest
